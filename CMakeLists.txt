@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.22)
+project(mayfly VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "A real, seeded, throwaway PostgreSQL for test suites")
+
+option(MAYFLY_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(MAYFLY_WERROR "Treat warnings as errors" OFF)
+set(MAYFLY_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
+  -Wno-missing-field-initializers $<$<BOOL:${MAYFLY_WERROR}>:-Werror>
+  # GCC 12 reports overlaps in std::string's operator+ that cannot happen (its bug 105329).
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+
+add_subdirectory(harness)
+if(MAYFLY_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,39 @@
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS filesystem)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(nettle REQUIRED IMPORTED_TARGET nettle)
+pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
+# Only the headers of these two: libpq is opened at run time, and xxHash is compiled in.
+pkg_check_modules(headers REQUIRED libpq libxxhash)
+
+add_library(passwd_shim MODULE postgres/passwd_shim.cpp)
+target_link_options(passwd_shim PRIVATE -nostdlib -s)
+set(shim ${CMAKE_CURRENT_BINARY_DIR}/libpasswd_shim.so)
+set_source_files_properties(postgres/initdb.cpp PROPERTIES
+  OBJECT_DEPENDS ${shim} COMPILE_DEFINITIONS MAYFLY_PASSWD_SHIM="${shim}")
+set_source_files_properties(cli/dispatch.cpp PROPERTIES
+  COMPILE_DEFINITIONS MAYFLY_VERSION="${PROJECT_VERSION}")
+
+file(GLOB sources CONFIGURE_DEPENDS
+  cli/*.cpp bench/*.cpp results/*.cpp sandbox/*.cpp fixture/*.cpp postgres/*.cpp os/*.cpp)
+list(FILTER sources EXCLUDE REGEX passwd_shim)
+add_library(mayfly_core STATIC ${sources})
+add_dependencies(mayfly_core passwd_shim)
+target_include_directories(mayfly_core PUBLIC .)
+target_include_directories(mayfly_core SYSTEM PRIVATE ${headers_INCLUDE_DIRS})
+target_link_libraries(mayfly_core
+  PUBLIC fmt::fmt Threads::Threads
+  PRIVATE Boost::filesystem nlohmann_json::nlohmann_json PkgConfig::nettle PkgConfig::yaml
+          ZLIB::ZLIB ${CMAKE_DL_LIBS})
+if(MAYFLY_SANITIZE)
+  target_compile_options(mayfly_core PUBLIC -fsanitize=${MAYFLY_SANITIZE} -fno-sanitize-recover=all)
+  target_link_options(mayfly_core PUBLIC -fsanitize=${MAYFLY_SANITIZE})
+endif()
+
+add_executable(mayfly main.cpp)
+target_link_libraries(mayfly PRIVATE mayfly_core)
+set_target_properties(mayfly PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

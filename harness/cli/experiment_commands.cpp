@@ -1,0 +1,9 @@
+#include "cli/commands.hpp"
+
+namespace mayfly {
+
+std::vector<Command> experiment_subcommands() {
+  return {};
+}
+
+}  // namespace mayfly

@@ -1,0 +1,26 @@
+#include "cli/output_file.hpp"
+
+#include "cli/console.hpp"
+#include "os/error.hpp"
+
+namespace mayfly {
+
+void check_output_file(const fs::path& path) {
+  if (path.empty() || path == "-") return;
+  std::error_code absent;
+  if (fs::is_directory(path, absent)) throw Error("{} is a folder; name a file", path.string());
+  if (access(path.c_str(), W_OK) == 0) return;
+  if (errno != ENOENT || access((path.parent_path() / ".").c_str(), W_OK) != 0) {
+    throw_errno("cannot write {}", path.string());
+  }
+}
+
+void write_output_file(const fs::path& path, std::string_view content) {
+  if (path == "-" || path == "/dev/stdout") {
+    print_result(content);
+  } else if (!path.empty()) {
+    write_file(path, content, 0666);
+  }
+}
+
+}  // namespace mayfly

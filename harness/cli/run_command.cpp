@@ -1,0 +1,53 @@
+#include "cli/commands.hpp"
+#include "cli/config.hpp"
+#include "cli/console.hpp"
+#include "cli/output_file.hpp"
+#include "cli/run_record.hpp"
+#include "sandbox/command.hpp"
+
+namespace mayfly {
+namespace {
+
+CommandResult run_in(const Sandbox& sandbox, std::vector<std::string> words) {
+  if (words.empty()) words = {sandbox.cluster().installation.program("psql")};
+  try {
+    return run_command({.arguments = words, .environment = sandbox.environment()});
+  } catch (const CommandNotRun& error) {
+    print_message(error.what());
+    return {.status = {.code = error.exit_status()}};
+  }
+}
+
+int run(const Config& config, const std::vector<std::string>& words) {
+  check_output_file(config.json);
+  Sandbox sandbox(config.sandbox);
+  Stopwatch watch;
+  const CommandResult result = run_in(sandbox, words);
+  RunOutcome outcome{.exit_code = result.status.code, .run = watch.lap()};
+
+  const auto advice = sandbox.room_advice();
+  if (!result.status.ok() && config.keep_on_failure) {
+    print_message(sandbox.keep());
+  } else if (const auto failure = sandbox.stop()) {
+    print_message(*failure);
+    outcome.exit_code = own_failure_status;
+  }
+  if (advice && outcome.exit_code != 0) print_message(*advice);
+  outcome.teardown = watch.lap();
+  if (!config.json.empty()) write_output_file(config.json, run_record(sandbox, outcome));
+  return outcome.exit_code;
+}
+
+}  // namespace
+
+Command run_subcommand() {
+  const ConfigFlags flags;
+  return {.name = "run",
+          .operands = "[-- COMMAND...]",
+          .summary = "Start a seeded server, run COMMAND (or psql) against it, remove everything",
+          .options = flags.options(),
+          .run = [flags](const auto& words) { return run(flags.resolve(), words); },
+          .wraps_command = true};
+}
+
+}  // namespace mayfly

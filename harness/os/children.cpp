@@ -1,0 +1,105 @@
+#include "os/children.hpp"
+
+#include <poll.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <csignal>
+#include <mutex>
+#include <set>
+
+#include "os/files.hpp"
+#include "os/text.hpp"
+
+namespace mayfly {
+namespace {
+
+constexpr Seconds stray_grace{2};
+
+std::mutex owned_mutex;
+std::set<pid_t> owned;
+
+bool has_children() {
+  siginfo_t info{};
+  return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+/// Reads all of /proc, as not every kernel lists a process's children.
+std::vector<pid_t> list_strays(Strays which) {
+  std::vector<pid_t> strays;
+  if (!has_children()) return strays;
+  for (const auto& name : list_names("/proc")) {
+    const auto pid = parse_number<pid_t>(name);
+    siginfo_t info{};
+    if (!pid || owned.contains(*pid)) continue;
+    if (waitid(P_PID, static_cast<id_t>(*pid), &info, WEXITED | WNOHANG | WNOWAIT) != 0) continue;
+    if (which == Strays::all || getsid(*pid) == getsid(0)) strays.push_back(*pid);
+  }
+  return strays;
+}
+
+}  // namespace
+
+pid_t spawn_owned(const std::function<pid_t()>& spawn) {
+  const std::lock_guard lock(owned_mutex);
+  return *owned.insert(spawn()).first;
+}
+
+int reap_owned(pid_t pid) noexcept {
+  int status = 0;
+  while (waitpid(pid, &status, 0) < 0 && errno == EINTR) {
+  }
+  const std::lock_guard lock(owned_mutex);
+  owned.erase(pid);
+  return status;
+}
+
+void disown_children() {
+  const std::lock_guard lock(owned_mutex);
+  for (const pid_t pid : list_strays(Strays::all)) owned.insert(pid);
+}
+
+void reap_strays() noexcept {
+  const std::lock_guard lock(owned_mutex);
+  for (;;) {
+    siginfo_t info{};
+    waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT);
+    if (info.si_pid == 0 || owned.contains(info.si_pid)) return;
+    waitpid(info.si_pid, nullptr, 0);
+  }
+}
+
+void end_strays(Strays which) noexcept {
+  const std::lock_guard lock(owned_mutex);
+  const Stopwatch waited;
+  for (auto strays = list_strays(which); !strays.empty(); strays = list_strays(which)) {
+    for (const pid_t pid : strays) {
+      kill(pid, SIGTERM);
+      kill(pid, SIGCONT);
+    }
+    for (const pid_t pid : strays) {
+      if (!wait_for_end(open_process(pid), stray_grace - Seconds(waited.seconds())) &&
+          kill(pid, SIGKILL) != 0) {
+        owned.insert(pid);  // It took another user's id, so it is not ours to end.
+        continue;
+      }
+      waitpid(pid, nullptr, 0);
+    }
+  }
+}
+
+Fd open_process(pid_t pid) noexcept {
+  return Fd(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
+}
+
+bool wait_for_end(const Fd& process, Seconds timeout) noexcept {
+  pollfd polled{process.get(), POLLIN, 0};
+  const auto milliseconds = static_cast<int>(std::max(0.0, timeout.count()) * 1000);
+  int ready = 0;
+  while ((ready = poll(&polled, 1, milliseconds)) < 0 && errno == EINTR) {
+  }
+  return ready > 0;
+}
+
+}  // namespace mayfly

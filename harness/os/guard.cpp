@@ -1,0 +1,153 @@
+#include "os/guard.hpp"
+
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <climits>
+#include <cstdio>
+#include <set>
+
+#include "os/children.hpp"
+#include "os/error.hpp"
+#include "os/signals.hpp"
+
+namespace mayfly {
+namespace {
+
+pid_t front_group = 0;
+int front_channel = -1;
+
+struct Helper {
+  pid_t pid;
+  Fd channel;
+};
+
+/// Forks. The child runs `body` with its end of a channel, and never returns.
+Helper fork_helper(const std::function<int(int channel)>& body) {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw_errno("cannot create a socket pair");
+  }
+  Fd ours(ends[0]);
+  const Fd theirs(ends[1]);
+  const pid_t pid = fork();
+  if (pid < 0) throw_errno("cannot start a process");
+  if (pid > 0) return {pid, std::move(ours)};
+  ours.close();
+  const int status = body(theirs.get());
+  std::fflush(nullptr);
+  _exit(status);
+}
+
+/// A signal does not say whether it went to one process or to the whole group, in which case the
+/// user's command already has it. The *witness* is an idle member of the group that can be asked.
+/// The kernel signals a group's newest member first, so the witness has it before the front wakes.
+int witness_signals(int channel) {
+  for (int signal = 0; recv(channel, &signal, sizeof signal, 0) > 0;) {
+    sigset_t asked;
+    sigemptyset(&asked);
+    sigaddset(&asked, signal);
+    const timespec no_wait{};
+    const bool pending = sigtimedwait(&asked, nullptr, &no_wait) == signal;
+    send(channel, &pending, sizeof pending, MSG_NOSIGNAL);
+  }
+  return 0;
+}
+
+bool ask_witness(const Helper& witness, int signal) {
+  bool pending = false;
+  send(witness.channel.get(), &signal, sizeof signal, MSG_NOSIGNAL);
+  recv(witness.channel.get(), &pending, sizeof pending, 0);
+  return pending;
+}
+
+void relay(const Helper& worker, const RelayedSignal& relayed) {
+  send(worker.channel.get(), &relayed, sizeof relayed, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+void relay_pending_signals(const Fd& signals, const Helper& worker, const Helper& witness) {
+  for (signalfd_siginfo info{}; read(signals.get(), &info, sizeof info) > 0;) {
+    const auto signal = static_cast<int>(info.ssi_signo);
+    if (signal != SIGTSTP) {
+      relay(worker, {signal, ask_witness(witness, signal)});
+    } else if (info.ssi_code == SI_KERNEL) {
+      kill(0, SIGCONT);
+    }
+  }
+}
+
+/// Relays until the worker ends. Returns the folders that it named.
+std::set<fs::path> serve_worker(sigset_t taken, const Helper& worker, const Helper& witness) {
+  sigdelset(&taken, SIGCHLD);
+  // With no shell above to resume it, a group ignores Ctrl-Z. The worker, a parent outside the
+  // group, makes the kernel think that there is one, so the front undoes the stop.
+  if (getsid(0) == getpgrp()) sigaddset(&taken, SIGTSTP);
+  pthread_sigmask(SIG_BLOCK, &taken, nullptr);
+  const Fd signals(signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK));
+
+  std::set<fs::path> folders;
+  std::array<pollfd, 2> polled{{{signals.get(), POLLIN, 0}, {worker.channel.get(), POLLIN, 0}}};
+  for (;;) {
+    if (poll(polled.data(), polled.size(), -1) < 0) continue;
+    relay_pending_signals(signals, worker, witness);
+    if (polled[1].revents == 0) continue;
+    std::array<char, PATH_MAX> message;
+    const ssize_t size = recv(worker.channel.get(), message.data(), message.size(), 0);
+    if (size <= 0) return folders;
+    if (message[0] == '/') {
+      folders.emplace(std::string(message.data(), static_cast<size_t>(size)));
+    } else {
+      relay(worker, {});
+    }
+  }
+}
+
+}  // namespace
+
+int run_guarded(const std::function<int()>& work,
+                const std::function<void(const fs::path&)>& sweep) {
+  const sigset_t taken = block_signals();
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  // A shell that execs mayfly may hand down children of its own, which are not ours to end.
+  disown_children();
+
+  const Helper worker = fork_helper([&](int channel) {
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    // 0 is a group outside this pid namespace, which no process could join again.
+    front_group = getpgrp();
+    if (front_group != 0) setpgid(0, 0);
+    front_channel = channel;
+    take_signals(taken, channel);
+    const int status = work();
+    end_strays(status > 128 ? Strays::all : Strays::in_session);
+    return status;
+  });
+  const Helper witness = fork_helper([&](int channel) {
+    ::close(worker.channel.get());
+    return witness_signals(channel);
+  });
+
+  const auto folders = serve_worker(taken, worker, witness);
+  kill(witness.pid, SIGKILL);
+  const int status = reap_owned(worker.pid);
+  reap_owned(witness.pid);
+  if (WIFEXITED(status)) return WEXITSTATUS(status);
+  end_strays(Strays::all);
+  for (const auto& folder : folders) sweep(folder);
+  return 128 + WTERMSIG(status);
+}
+
+void sweep_if_killed(const fs::path& folder) {
+  const std::string message = fs::absolute(folder).string();
+  send(front_channel, message.data(), message.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+pid_t user_process_group() {
+  return front_group;
+}
+
+}  // namespace mayfly

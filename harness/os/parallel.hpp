@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace mayfly {
+
+/// The processors that this process may use.
+size_t processor_count();
+
+/// Calls `body` for each index below `count`, on up to `threads` threads including this one.
+/// The first exception stops the rest and is rethrown here.
+void parallel_for(size_t count, size_t threads, const std::function<void(size_t)>& body);
+
+}  // namespace mayfly

@@ -1,0 +1,60 @@
+#include "postgres/initdb.hpp"
+
+#include <fcntl.h>
+
+#include "os/text.hpp"
+
+// The bytes of passwd_shim.cpp's library.
+asm(".pushsection .rodata\n"
+    "passwd_shim_begin: .incbin \"" MAYFLY_PASSWD_SHIM
+    "\"\n"
+    "passwd_shim_end:\n"
+    ".popsection");
+extern "C" const char passwd_shim_begin[], passwd_shim_end[];
+
+namespace mayfly {
+namespace {
+
+void run(const Launch& launch, std::string_view remedy) {
+  const Captured result = capture(launch);
+  if (result.status.ok()) return;
+  throw Error("{} {}{}:\n{}", launch.arguments.front(), result.status.describe(), remedy,
+              last_lines(result.errors, 12));
+}
+
+/// Free space and visibility maps are a quarter of a new database's files. They are hints, which
+/// the server makes again when it wants them.
+void remove_maps(const fs::path& databases) {
+  for (const auto& database : list_names(databases)) {
+    for (const auto& name : list_names(databases / database)) {
+      if (name.ends_with("_fsm") || name.ends_with("_vm")) fs::remove(databases / database / name);
+    }
+  }
+}
+
+}  // namespace
+
+void initdb(const Cluster& cluster, const InitdbOptions& options) {
+  // A relative path, as initdb passes it through a shell.
+  std::vector<std::string> arguments{"--pgdata=data",   "--username=" + superuser_name,
+                                     "--auth=reject",   "--no-sync",
+                                     "--no-clean",      "--wal-segsize=1",
+                                     "--encoding=UTF8", "--locale=" + options.locale};
+  arguments.insert(arguments.end(), options.arguments.begin(), options.arguments.end());
+  Launch launch = cluster.launch("initdb", arguments);
+  const Fd shim = memory_file({&passwd_shim_begin[0], &passwd_shim_end[0]});
+  launch.passed = shim.get();
+  launch.environment["LD_PRELOAD"] = fmt::format("/proc/self/fd/{}", shim.get());
+  // On SIGTERM initdb lets the backend that it runs finish, so no shared memory is left.
+  launch.stop_signal = SIGTERM;
+  const bool customised = !options.arguments.empty() || options.locale != InitdbOptions().locale;
+  run(launch, customised ? "; check --locale (`locale -a` lists them) and --initdb-arg" : "");
+
+  // This leaves one log segment of nearly all zeros in place of several full ones.
+  run(cluster.launch("pg_resetwal", {"data"}), "");
+  remove_maps(cluster.data() / "base");
+  write_all(open_file(cluster.data() / "postgresql.conf", O_WRONLY | O_APPEND | O_NOFOLLOW).get(),
+            fmt::format("include '{}'\n", settings_file));
+}
+
+}  // namespace mayfly

@@ -1,0 +1,189 @@
+#include "postgres/server.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "os/children.hpp"
+#include "os/signals.hpp"
+#include "os/text.hpp"
+#include "postgres/initdb.hpp"
+
+namespace mayfly {
+namespace {
+
+constexpr int socket_port = 5432;
+constexpr size_t longest_socket_folder = 92;
+constexpr std::uint64_t log_window = 1 << 16;
+
+std::string client_host(const std::string& listen) {
+  const std::string first(trim(split(listen, ',').front()));
+  if (first == "*" || first == "0.0.0.0") return "127.0.0.1";
+  return first == "::" ? "::1" : first;
+}
+
+std::string access_rules(const ServerOptions& options) {
+  std::string rules = "local all all trust\nlocal replication all trust\n";
+  // On loopback no one can listen in, so the password goes as it is and spares SCRAM's round trips.
+  for (const std::string databases : {"all", "replication"}) {
+    for (const char* loopback : {"127.0.0.0/8", "::1/128"}) {
+      rules += fmt::format("host {} all {} password\n", databases, loopback);
+    }
+    if (options.network.is_local()) continue;
+    if (!options.remote_superuser) {
+      rules += fmt::format("host {} {} all reject\n", databases, superuser_name);
+    }
+    rules += fmt::format("host {} all all scram-sha-256\n", databases);
+  }
+  return rules;
+}
+
+void write_server_file(const Cluster& cluster, const std::string& name, std::string_view text) {
+  const Fd file = open_file(cluster.data() / name, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW);
+  give_to(cluster.account, file.get());
+  write_all(file.get(), text);
+}
+
+bool says_ready(const fs::path& pid_file) {
+  const auto lines = split(try_read_file(pid_file).value_or(""), '\n');
+  return lines.size() >= 8 && lines[7].starts_with("ready");
+}
+
+}  // namespace
+
+bool Network::is_local() const {
+  const auto addresses = split(listen, ',');
+  return socket_only || std::all_of(addresses.begin(), addresses.end(), [](const auto& listed) {
+           const std::string_view address = trim(listed);
+           return address.starts_with("127.") || address == "::1" || address == "localhost";
+         });
+}
+
+void check_setting_name(const std::string& name) {
+  static const std::map<std::string, std::string> reserved{
+      {"port", "use --port"},
+      {"listen_addresses", "use --listen"},
+      {"unix_socket_directories", "use --socket"},
+      {"data_directory", "use --tmpfs-dir or --disk-dir"},
+      {"config_file", "pass each setting with -c"},
+      {"hba_file", "mayfly writes the access rules"}};
+  if (const auto found = reserved.find(name); found != reserved.end()) {
+    throw Error("{} cannot be set; {}", name, found->second);
+  }
+}
+
+Server::Server(Cluster cluster, const ServerOptions& options)
+    : cluster_(std::move(cluster)),
+      sockets_(open_file(cluster_.sockets(), O_PATH | O_DIRECTORY)),
+      socket_path_(cluster_.sockets()),
+      log_(open_file(cluster_.folder / "server.log", O_RDWR | O_CREAT | O_TRUNC | O_APPEND)) {
+  // A socket's path is short, and libpq reads a comma in it as a list.
+  if (socket_path_.size() > longest_socket_folder || contains(socket_path_, ",")) {
+    socket_path_ = fmt::format("/proc/{}/fd/{}", getpid(), sockets_.get());
+  }
+  const Network& network = options.network;
+  address_.host = network.socket_only ? socket_path_ : client_host(network.listen);
+  address_.port = network.port != 0     ? network.port
+                  : network.socket_only ? socket_port
+                                        : reservation_.emplace().port();
+
+  std::string defaults;
+  for (const auto& [name, value] : options.defaults) {
+    defaults += fmt::format("{} = '{}'\n", name, value);
+  }
+  write_server_file(cluster_, settings_file, defaults);
+  write_server_file(cluster_, "pg_hba.conf", access_rules(options));
+
+  std::vector<std::string> arguments{"-D", cluster_.data(),
+                                     "-k", "../socket",
+                                     "-p", std::to_string(address_.port),
+                                     "-h", network.socket_only ? "" : network.listen};
+  for (const auto& [name, value] : options.settings) {
+    arguments.insert(arguments.end(), {"-c", fmt::format("{}={}", name, value)});
+  }
+  Launch launch = cluster_.launch("postgres", arguments);
+  launch.output = launch.errors = log_.get();
+  launch.stop_signal = SIGQUIT;
+  process_.emplace(launch);
+}
+
+void Server::wait_until_ready() {
+  // The server announces itself only in its pid file. Closing an inotify watch on that takes
+  // longer than the whole wait, so it is polled, at 1% of the time spent so far.
+  const fs::path pid_file = cluster_.data() / "postmaster.pid";
+  const Stopwatch waited;
+  while (!says_ready(pid_file)) {
+    if (wait_for({{fd()}}, Seconds(std::max(50e-6, waited.seconds() / 100)))) {
+      throw Error("{}", failure("did not start: it", process_->stop()));
+    }
+  }
+  // Marked for removal now, the segment goes with its last user, even after SIGKILL.
+  remove_orphaned_memory(cluster_.data());
+  reservation_.reset();
+}
+
+Endpoint Server::admin(std::string database) const {
+  return {socket_path_, address_.port, superuser_name, "", std::move(database)};
+}
+
+void Server::shut_down() {
+  process_->send(SIGINT);
+  const ExitStatus status = process_->wait();
+  if (!status.ok()) throw Error("{}", failure("did not stop cleanly: it", status));
+  asked_to_stop_ = true;
+}
+
+void Server::abort() noexcept {
+  if (asked_to_stop_ || process_->poll()) return;
+  asked_to_stop_ = true;
+  process_->send(SIGQUIT);
+}
+
+std::optional<std::string> Server::stop() noexcept {
+  abort();
+  const ExitStatus status = process_->stop();
+  if (status.signal != 0) {
+    // Each backend has a session of its own, and a busy one would run on.
+    end_strays(Strays::all);
+    remove_orphaned_memory(cluster_.data());
+  }
+  if (asked_to_stop_ && status.ok()) return std::nullopt;
+  return failure("died: it", status);
+}
+
+std::string Server::log_excerpt() const {
+  constexpr size_t most_lines = 12;
+  auto lines = split(trim(read_tail(log_.get(), log_window)), '\n');
+  const auto from = [&](std::initializer_list<std::string_view> signs) {
+    return std::find_if(lines.begin(), lines.end(), [&](const std::string& line) {
+      return std::any_of(signs.begin(), signs.end(),
+                         [&](auto sign) { return contains(line, sign); });
+    });
+  };
+  if (const auto crash = from({"PANIC:", "was terminated by signal"}); crash != lines.end()) {
+    lines.erase(lines.begin(), crash);
+    lines.resize(std::min(lines.size(), most_lines));
+  }
+  return last_lines(join(lines, "\n"), most_lines);
+}
+
+bool Server::ran_out_of_room() const {
+  return contains(read_tail(log_.get(), log_window), "No space left on device");
+}
+
+std::string Server::failure(std::string_view what, const ExitStatus& status) const {
+  const std::string log = log_excerpt();
+  std::string_view remedy;
+  if (contains(log, "Address already in use")) {
+    remedy = "\nChoose another --port, or leave it out to get a free one.";
+  } else if (contains(log, "file descriptors") || contains(log, "Too many open files")) {
+    remedy = "\nRaise the limit on open files (ulimit -n).";
+  } else if (contains(log, "parameter \"") || contains(log, "could not access file")) {
+    remedy = "\nCheck the settings given with -c or in mayfly.yaml.";
+  } else if (status.signal == SIGKILL || contains(log, "by signal 9")) {
+    remedy = "\nIf memory ran out, --storage disk needs less of it.";
+  }
+  return fmt::format("PostgreSQL {} {}. Its log says:\n{}{}", what, status.describe(), log, remedy);
+}
+
+}  // namespace mayfly

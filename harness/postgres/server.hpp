@@ -1,0 +1,83 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "os/port.hpp"
+#include "postgres/cluster.hpp"
+#include "postgres/endpoint.hpp"
+
+namespace mayfly {
+
+/// Server settings by lower-case name.
+using Settings = std::map<std::string, std::string>;
+
+struct Network {
+  int port = 0;  ///< 0 for any free one.
+  std::string listen = "127.0.0.1";
+  bool socket_only = false;
+
+  /// Whether only this machine can connect.
+  [[nodiscard]] bool is_local() const;
+};
+
+struct ServerOptions {
+  Network network;
+  Settings defaults;              ///< They yield to ALTER SYSTEM.
+  Settings settings;              ///< The user's; they beat everything.
+  bool remote_superuser = false;  ///< Whether `postgres` may log in from another machine.
+};
+
+/// Throws an Error for a setting that mayfly must control, naming the option to use.
+void check_setting_name(const std::string& name);
+
+/// Owns a running postmaster. Over TCP it wants a password; its socket, in a private folder,
+/// trusts whoever reaches it.
+class Server {
+ public:
+  /// Returns at once: the postmaster does not read `base/` unless a background worker runs.
+  Server(Cluster cluster, const ServerOptions& options);
+  ~Server() { stop(); }
+
+  /// Throws an Error with the reason from the log if the server ends first.
+  void wait_until_ready();
+
+  /// Where clients connect; no user, password or database.
+  [[nodiscard]] const Endpoint& address() const { return address_; }
+
+  /// The superuser over the socket, for mayfly's own work.
+  [[nodiscard]] Endpoint admin(std::string database) const;
+
+  /// Becomes readable when the postmaster ends.
+  [[nodiscard]] int fd() const { return process_->fd(); }
+  [[nodiscard]] pid_t pid() const { return process_->pid(); }
+
+  /// Stops so that the data directory is whole without recovery. Throws if that fails.
+  void shut_down();
+
+  /// Tells the server to stop at once, without waiting.
+  void abort() noexcept;
+
+  /// Stops at once and waits. Returns what happened, with the log, if it had failed by itself.
+  std::optional<std::string> stop() noexcept;
+
+  /// The log's last lines, from the first sign of trouble among them.
+  [[nodiscard]] std::string log_excerpt() const;
+
+  [[nodiscard]] bool ran_out_of_room() const;
+
+ private:
+  [[nodiscard]] std::string failure(std::string_view what, const ExitStatus& status) const;
+
+  Cluster cluster_;
+  std::optional<PortReservation> reservation_;
+  Endpoint address_;
+  Fd sockets_;
+  std::string socket_path_;
+  Fd log_;
+  std::optional<Process> process_;
+  bool asked_to_stop_ = false;
+};
+
+}  // namespace mayfly

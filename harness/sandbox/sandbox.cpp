@@ -1,0 +1,163 @@
+#include "sandbox/sandbox.hpp"
+
+#include <algorithm>
+#include <future>
+
+#include "os/parallel.hpp"
+#include "os/text.hpp"
+#include "sandbox/access.hpp"
+#include "sandbox/restore.hpp"
+#include "sandbox/tuning.hpp"
+
+namespace mayfly {
+namespace {
+
+/// The final snapshot, an earlier one and initdb's may each prove damaged.
+constexpr int most_rebuilds = 3;
+
+std::string room_remedy(const Place& place) {
+  return fmt::format("{} ({}) is full; {}", place.folder.string(), place.file_system.type,
+                     place.storage == Storage::tmpfs
+                         ? "enlarge it, name another with --tmpfs-dir, or use --storage disk"
+                         : "free some room, or name another folder with --disk-dir");
+}
+
+/// Dead runs in the folder that this run takes are swept before its room is measured.
+void sweep_everywhere(const StorageOptions& options) {
+  std::vector<fs::path> folders = candidate_folders(options, Storage::tmpfs);
+  for (const auto& folder : candidate_folders(options, Storage::disk)) {
+    if (std::count(folders.begin(), folders.end(), folder) == 0) folders.push_back(folder);
+  }
+  for (const auto& folder : folders) sweep_run_directories(folder);
+}
+
+}  // namespace
+
+Sandbox::Sandbox(SandboxOptions options) : options_(std::move(options)) {
+  const Recipe recipe = make_recipe(options_);
+  Builder builder(options_, recipe, timings_);
+  for (int rebuilds = 0;; stop()) {
+    try {
+      start(builder, recipe);
+      break;
+    } catch (const DamagedSnapshot& damage) {
+      if (++rebuilds > most_rebuilds) throw;
+      builder.discard_damaged(damage);
+    } catch (const std::exception& error) {
+      if (!is_full(error)) throw;
+      if (options_.storage.storage != Storage::automatic || place_.storage == Storage::disk) {
+        throw Error("{}\n{}", error.what(), room_remedy(place_));
+      }
+      options_.notify(fmt::format("using disk: the fixtures filled {}", place_.folder.string()));
+      options_.storage.storage = Storage::disk;
+    }
+  }
+  cache_use_ = builder.cache_use();
+  server_version_ = split(snapshot_->note("server version"), ' ').front();
+}
+
+void Sandbox::start(Builder& builder, const Recipe& recipe) {
+  snapshot_ = builder.find();
+  place_ =
+      choose_place(options_.storage, snapshot_ ? snapshot_->bytes() : builder.expected_bytes());
+  if (!place_.why_not_tmpfs.empty()) {
+    options_.notify("using disk, as there is no usable tmpfs: " + place_.why_not_tmpfs);
+  }
+  cluster_ = Cluster::prepare(recipe.installation, directory_.emplace(place_.folder).path());
+
+  if (snapshot_) {
+    restore_shared_files(*snapshot_, cluster_);
+    if (snapshot_->note("background work").empty()) launch_server();
+    restore_databases(*snapshot_, cluster_);
+    timings_.charge("copy");
+  } else {
+    snapshot_ = builder.build(cluster_);
+  }
+  if (!server_) launch_server();
+  load_libpq();
+  sweep_everywhere(options_.storage);
+  server_->wait_until_ready();
+  endpoint_ = grant_access(*server_, options_);
+  timings_.charge("start");
+}
+
+void Sandbox::launch_server() {
+  server_.emplace(cluster_, ServerOptions{.network = options_.network,
+                                          .defaults = default_settings(options_.durable,
+                                                                       place_.file_system.room),
+                                          .settings = options_.settings,
+                                          .remote_superuser = options_.user == superuser_name});
+}
+
+bool Sandbox::is_full(const std::exception& error) const {
+  return directory_ && contains(error.what(), "No space left on device");
+}
+
+Environment Sandbox::variables() const {
+  return client_variables(endpoint_, options_);
+}
+
+Environment Sandbox::environment() const {
+  return client_environment(cluster_.installation, variables());
+}
+
+Settings Sandbox::settings() const {
+  Settings settings = options_.settings;
+  settings.merge(default_settings(options_.durable, place_.file_system.room));
+  return settings;
+}
+
+std::optional<std::string> Sandbox::room_advice() const {
+  if (server_ && server_->ran_out_of_room()) return room_remedy(place_);
+  return std::nullopt;
+}
+
+std::optional<std::string> Sandbox::stop() noexcept {
+  std::optional<std::string> failure;
+  if (server_) {
+    // The databases go while the server stops.
+    server_->abort();
+    const fs::path base = cluster_.data() / "base";
+    const auto databases = list_names(base);
+    parallel_for(databases.size(), std::min<size_t>(processor_count(), 4),
+                 [&](size_t index) { remove_tree(base / databases[index]); });
+    failure = server_->stop();
+  }
+  server_.reset();
+  snapshot_.reset();
+  directory_.reset();
+  return failure;
+}
+
+std::string Sandbox::keep() {
+  try {
+    server_->shut_down();
+  } catch (const Error& error) {
+    options_.notify(error.what());
+  }
+  server_.reset();
+  directory_->keep();
+
+  const fs::path& bin = cluster_.installation.bin;
+  std::vector<std::string> start{
+      bin / "postgres", "-D", cluster_.data(), "-k", cluster_.sockets(), "-h", ""};
+  for (const auto& [name, value] : options_.settings) {
+    start.insert(start.end(), {"-c", fmt::format("{}={}", name, value)});
+  }
+  if (const auto& account = cluster_.account) {
+    const std::string id = std::to_string(account->uid);
+    start.insert(start.begin(), {"setpriv", "--reuid", id, "--regid", id, "--clear-groups"});
+    if (account->passes_closed_folders) {
+      start.insert(start.begin() + 1,
+                   {"--securebits=+no_setuid_fixup", "--inh-caps=+dac_read_search",
+                    "--ambient-caps=+dac_read_search"});
+    }
+  }
+  return fmt::format("kept {}, with the server's log\n  start:  {}\n  open:   {}\n  remove: {}",
+                     cluster_.folder.string(), shell_join(start),
+                     shell_join({bin / "psql", "-h", cluster_.sockets(), "-U", options_.user, "-d",
+                                 options_.database}),
+                     shell_join({"rm", "-r", cluster_.folder}));
+}
+
+}  // namespace mayfly

@@ -1,0 +1,22 @@
+find_package(doctest REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
+file(GLOB_RECURSE suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+  unit/*_test.cpp integration/*_test.cpp cli/*_test.cpp)
+
+add_executable(mayfly_tests ${sources} ${suites})
+add_dependencies(mayfly_tests mayfly)
+target_include_directories(mayfly_tests PRIVATE .)
+# The tests spend their time in mayfly and PostgreSQL, so optimising them only slows the build.
+target_compile_options(mayfly_tests PRIVATE -O0)
+target_link_libraries(mayfly_tests PRIVATE mayfly_core doctest::doctest nlohmann_json::nlohmann_json)
+set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
+  "MAYFLY_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";MAYFLY_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
+
+# One CTest test for each file.
+foreach(suite IN LISTS suites)
+  string(REGEX REPLACE "_test\\.cpp$" "" name ${suite})
+  add_test(NAME ${name} COMMAND mayfly_tests --source-file=*/${suite})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+endforeach()
