@@ -20,3 +20,7 @@ foreach(suite IN LISTS suites)
   add_test(NAME ${name} COMMAND mayfly_tests --source-file=*/${suite})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endforeach()
+
+if(MAYFLY_FUZZ)
+  add_subdirectory(fuzz)
+endif()
