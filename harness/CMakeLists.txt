@@ -19,7 +19,8 @@ set_source_files_properties(cli/dispatch.cpp PROPERTIES
   COMPILE_DEFINITIONS MAYFLY_VERSION="${PROJECT_VERSION}")
 
 file(GLOB sources CONFIGURE_DEPENDS
-  cli/*.cpp bench/*.cpp results/*.cpp sandbox/*.cpp fixture/*.cpp postgres/*.cpp os/*.cpp)
+  cli/*.cpp bench/*.cpp results/*.cpp sandbox/*.cpp sandbox/pool/*.cpp
+  fixture/*.cpp postgres/*.cpp os/*.cpp)
 list(FILTER sources EXCLUDE REGEX passwd_shim)
 add_library(mayfly_core STATIC ${sources})
 add_dependencies(mayfly_core passwd_shim)

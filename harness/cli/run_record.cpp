@@ -20,6 +20,8 @@ std::string run_record(const Sandbox& sandbox, const RunOutcome& outcome) {
                                       {"durable", sandbox.options().durable},
                                       {"cache", cache_use_name(sandbox.cache_use())},
                                       {"postgresql", sandbox.server_version()},
+                                      {"isolation", sandbox.isolation().method},
+                                      {"isolation_reason", sandbox.isolation().reason},
                                       {"exit_code", outcome.exit_code},
                                       {"seconds", seconds}};
   return record.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";

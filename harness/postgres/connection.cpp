@@ -183,6 +183,10 @@ int Connection::backend_pid() const {
   return PQ(backendPID)(handle_.get());
 }
 
+bool Connection::is_open() const {
+  return PQ(status)(handle_.get()) == CONNECTION_OK;
+}
+
 std::string Connection::scram_verifier(const std::string& password) const {
   const std::unique_ptr<char, void (*)(void*)> verifier(
       PQ(encryptPasswordConn)(handle_.get(), password.c_str(), "", "scram-sha-256"), PQ(freemem));

@@ -65,6 +65,9 @@ class Connection {
   [[nodiscard]] std::string reported(const char* name) const;
   [[nodiscard]] int backend_pid() const;
 
+  /// False once the server has ended the session.
+  [[nodiscard]] bool is_open() const;
+
   /// A SCRAM verifier of PostgreSQL's usual strength, for ALTER ROLE ... PASSWORD.
   [[nodiscard]] std::string scram_verifier(const std::string& password) const;
 

@@ -40,6 +40,7 @@ void initdb(const Cluster& cluster, const InitdbOptions& options) {
                                      "--auth=reject",   "--no-sync",
                                      "--no-clean",      "--wal-segsize=1",
                                      "--encoding=UTF8", "--locale=" + options.locale};
+  if (cluster.installation.major >= 18) arguments.emplace_back("--no-data-checksums");
   arguments.insert(arguments.end(), options.arguments.begin(), options.arguments.end());
   Launch launch = cluster.launch("initdb", arguments);
   const Fd shim = memory_file({&passwd_shim_begin[0], &passwd_shim_end[0]});

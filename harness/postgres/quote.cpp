@@ -17,4 +17,9 @@ std::string quote_connection_value(std::string_view text) {
   return "'" + replace_all(replace_all(text, "\\", "\\\\"), "'", "\\'") + "'";
 }
 
+std::string create_database_sql(std::string_view name, std::string_view source, int major) {
+  return "CREATE DATABASE " + quote_identifier(name) + " TEMPLATE " + quote_identifier(source) +
+         (major >= 15 ? " STRATEGY FILE_COPY" : "");
+}
+
 }  // namespace mayfly

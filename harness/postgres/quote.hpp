@@ -14,4 +14,7 @@ std::string quote_literal(std::string_view text);
 /// A value in a libpq keyword/value connection string.
 std::string quote_connection_value(std::string_view text);
 
+/// CREATE DATABASE by copying files, the quicker way. More options can be appended.
+std::string create_database_sql(std::string_view name, std::string_view source, int major);
+
 }  // namespace mayfly

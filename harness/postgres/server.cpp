@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "os/children.hpp"
+#include "os/listener.hpp"
 #include "os/signals.hpp"
 #include "os/text.hpp"
 #include "postgres/initdb.hpp"
@@ -85,7 +86,7 @@ Server::Server(Cluster cluster, const ServerOptions& options)
   address_.host = network.socket_only ? socket_path_ : client_host(network.listen);
   address_.port = network.port != 0     ? network.port
                   : network.socket_only ? socket_port
-                                        : reservation_.emplace().port();
+                                        : port_of(reservation_ = reserve_port());
 
   std::string defaults;
   for (const auto& [name, value] : options.defaults) {
@@ -119,7 +120,7 @@ void Server::wait_until_ready() {
   }
   // Marked for removal now, the segment goes with its last user, even after SIGKILL.
   remove_orphaned_memory(cluster_.data());
-  reservation_.reset();
+  reservation_.close();
 }
 
 Endpoint Server::admin(std::string database) const {

@@ -4,7 +4,6 @@
 #include <optional>
 #include <string>
 
-#include "os/port.hpp"
 #include "postgres/cluster.hpp"
 #include "postgres/endpoint.hpp"
 
@@ -49,6 +48,8 @@ class Server {
   /// The superuser over the socket, for mayfly's own work.
   [[nodiscard]] Endpoint admin(std::string database) const;
 
+  [[nodiscard]] int major() const { return cluster_.installation.major; }
+
   /// Becomes readable when the postmaster ends.
   [[nodiscard]] int fd() const { return process_->fd(); }
   [[nodiscard]] pid_t pid() const { return process_->pid(); }
@@ -71,7 +72,7 @@ class Server {
   [[nodiscard]] std::string failure(std::string_view what, const ExitStatus& status) const;
 
   Cluster cluster_;
-  std::optional<PortReservation> reservation_;
+  Fd reservation_;
   Endpoint address_;
   Fd sockets_;
   std::string socket_path_;

@@ -8,9 +8,6 @@ namespace mayfly {
 /// A superuser's session that the settings of the user and the fixtures cannot get in the way of.
 Connection connect_as_admin(const Server& server, const std::string& database);
 
-/// Gives the tests' user and `postgres` the password, and returns how the tests connect.
-Endpoint grant_access(const Server& server, const SandboxOptions& options);
-
 /// What a command is told about `endpoint`: the usual variables and those from --env.
 Environment client_variables(const Endpoint& endpoint, const SandboxOptions& options);
 

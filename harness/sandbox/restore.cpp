@@ -19,6 +19,10 @@ size_t copy_threads(const Snapshot& snapshot) {
   return std::clamp<size_t>(processor_count() - spare, 1, 4);
 }
 
+bool is_catalog_cache(const Snapshot::File& file) {
+  return file.path.ends_with("/pg_internal.init");
+}
+
 Fd open_data(const Cluster& cluster) {
   return open_file(cluster.data(), O_PATH | O_DIRECTORY | O_NOFOLLOW);
 }
@@ -32,7 +36,7 @@ void restore_shared_files(const Snapshot& snapshot, const Cluster& cluster) {
     give_to(cluster.account, cluster.data() / folder);
   }
   for (const auto& file : snapshot.files()) {
-    if (file.path.starts_with(databases)) continue;
+    if (file.path.starts_with(databases) || is_catalog_cache(file)) continue;
     snapshot.restore_file(file, data.get(), file.path.c_str(), cluster.account);
   }
 }
@@ -41,8 +45,22 @@ void restore_databases(const Snapshot& snapshot, const Cluster& cluster) {
   const Fd data = open_data(cluster);
   const auto files = snapshot.files_under(databases);
   parallel_for(files.size(), copy_threads(snapshot), [&](size_t index) {
+    if (is_catalog_cache(files[index])) return;
     snapshot.restore_file(files[index], data.get(), files[index].path.c_str(), cluster.account);
   });
+}
+
+void restore_catalog_caches(const Snapshot& snapshot, const Cluster& cluster) {
+  const Fd data = open_data(cluster);
+  for (const auto& folder : {std::string("global/"), snapshot.note("database folder")}) {
+    for (const auto& file : snapshot.files_under(folder + "pg_internal.init")) {
+      try {
+        snapshot.restore_file(file, data.get(), file.path.c_str(), cluster.account);
+      } catch (const SystemError& error) {
+        if (error.code() != EEXIST) throw;
+      }
+    }
+  }
 }
 
 }  // namespace mayfly

@@ -1,11 +1,11 @@
 #include "sandbox/sandbox.hpp"
 
 #include <algorithm>
-#include <future>
 
 #include "os/parallel.hpp"
 #include "os/text.hpp"
 #include "sandbox/access.hpp"
+#include "sandbox/password.hpp"
 #include "sandbox/restore.hpp"
 #include "sandbox/tuning.hpp"
 
@@ -52,6 +52,7 @@ Sandbox::Sandbox(SandboxOptions options) : options_(std::move(options)) {
       options_.storage.storage = Storage::disk;
     }
   }
+  isolation_ = isolation_of(*snapshot_);
   cache_use_ = builder.cache_use();
   server_version_ = split(snapshot_->note("server version"), ' ').front();
 }
@@ -65,19 +66,34 @@ void Sandbox::start(Builder& builder, const Recipe& recipe) {
   }
   cluster_ = Cluster::prepare(recipe.installation, directory_.emplace(place_.folder).path());
 
-  if (snapshot_) {
+  const bool is_cached = snapshot_.has_value();
+  if (is_cached) {
     restore_shared_files(*snapshot_, cluster_);
-    if (snapshot_->note("background work").empty()) launch_server();
-    restore_databases(*snapshot_, cluster_);
-    timings_.charge("copy");
   } else {
     snapshot_ = builder.build(cluster_);
   }
-  if (!server_) launch_server();
-  load_libpq();
+  const std::string password = choose_password(options_);
+  const bool has_password = fill_in_password(*snapshot_, cluster_, options_, password);
+  // With nothing in the background, no database is read until a client connects.
+  const bool is_idle = snapshot_->note("background work").empty() &&
+                       cluster_.installation.major <= newest_tested_major;
+  if (is_idle) launch_server();
+  if (is_cached) {
+    restore_databases(*snapshot_, cluster_);
+    timings_.charge("copy");
+  }
+  if (!is_idle) launch_server();
+
+  endpoint_ = client_endpoint(*server_, options_, password);
+  api_.emplace(cluster_, *server_, *snapshot_, endpoint_);
+  if (!has_password) load_libpq();
   sweep_everywhere(options_.storage);
   server_->wait_until_ready();
-  endpoint_ = grant_access(*server_, options_);
+  if (is_idle) restore_catalog_caches(*snapshot_, cluster_);
+  if (!has_password) {
+    Connection admin = connect_as_admin(*server_, options_.database);
+    set_password(admin, options_, password);
+  }
   timings_.charge("start");
 }
 
@@ -94,7 +110,9 @@ bool Sandbox::is_full(const std::exception& error) const {
 }
 
 Environment Sandbox::variables() const {
-  return client_variables(endpoint_, options_);
+  Environment variables = client_variables(endpoint_, options_);
+  if (api_) variables["MAYFLY_API"] = api_->url();
+  return variables;
 }
 
 Environment Sandbox::environment() const {
@@ -115,12 +133,10 @@ std::optional<std::string> Sandbox::room_advice() const {
 std::optional<std::string> Sandbox::stop() noexcept {
   std::optional<std::string> failure;
   if (server_) {
-    // The databases go while the server stops.
+    if (api_) api_->stop();
     server_->abort();
-    const fs::path base = cluster_.data() / "base";
-    const auto databases = list_names(base);
-    parallel_for(databases.size(), std::min<size_t>(processor_count(), 4),
-                 [&](size_t index) { remove_tree(base / databases[index]); });
+    remove_databases();
+    api_.reset();
     failure = server_->stop();
   }
   server_.reset();
@@ -129,12 +145,24 @@ std::optional<std::string> Sandbox::stop() noexcept {
   return failure;
 }
 
+/// The bulk of the run directory goes while the server stops.
+void Sandbox::remove_databases() const {
+  std::vector<fs::path> folders;
+  for (const auto& parent : {cluster_.data() / "base", slots_folder(cluster_)}) {
+    for (const auto& name : list_names(parent)) folders.push_back(parent / name);
+  }
+  parallel_for(folders.size(), std::min<size_t>(processor_count(), 4),
+               [&](size_t index) { remove_tree(folders[index]); });
+}
+
 std::string Sandbox::keep() {
+  api_->stop();
   try {
     server_->shut_down();
   } catch (const Error& error) {
     options_.notify(error.what());
   }
+  api_.reset();
   server_.reset();
   directory_->keep();
 

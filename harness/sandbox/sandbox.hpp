@@ -5,6 +5,8 @@
 
 #include "sandbox/builder.hpp"
 #include "sandbox/options.hpp"
+#include "sandbox/pool/api.hpp"
+#include "sandbox/pool/isolation.hpp"
 #include "sandbox/run_directory.hpp"
 
 namespace mayfly {
@@ -32,6 +34,8 @@ class Sandbox {
   [[nodiscard]] CacheUse cache_use() const { return cache_use_; }
   [[nodiscard]] const std::string& server_version() const { return server_version_; }
 
+  [[nodiscard]] const Isolation& isolation() const { return isolation_; }
+
   /// Every setting that differs from initdb's.
   [[nodiscard]] Settings settings() const;
 
@@ -51,6 +55,7 @@ class Sandbox {
  private:
   void start(Builder& builder, const Recipe& recipe);
   void launch_server();
+  void remove_databases() const;
   [[nodiscard]] bool is_full(const std::exception& error) const;
 
   Timings timings_;
@@ -60,7 +65,9 @@ class Sandbox {
   Cluster cluster_;
   std::optional<Snapshot> snapshot_;
   std::optional<Server> server_;
+  std::optional<LeaseApi> api_;
   Endpoint endpoint_;
+  Isolation isolation_;
   CacheUse cache_use_ = CacheUse::off;
   std::string server_version_;
 };

@@ -3,6 +3,8 @@
 #include "fixture/load.hpp"
 #include "postgres/quote.hpp"
 #include "sandbox/access.hpp"
+#include "sandbox/password.hpp"
+#include "sandbox/pool/isolation.hpp"
 #include "sandbox/tuning.hpp"
 
 namespace mayfly {
@@ -10,27 +12,56 @@ namespace {
 
 void create_database(Connection& admin, const SandboxOptions& options, int major) {
   const std::string user = quote_identifier(options.user);
-  const std::string database = quote_identifier(options.database);
   if (options.user != superuser_name) admin.query(fmt::format("CREATE ROLE {} LOGIN", user));
   if (options.database == "postgres" || options.database == "template1") {
-    admin.query(fmt::format("ALTER DATABASE {} OWNER TO {}", database, user));
+    admin.query(fmt::format("ALTER DATABASE {} OWNER TO {}", options.database, user));
   } else {
-    admin.query(fmt::format("CREATE DATABASE {} OWNER {}{}", database, user,
-                            major >= 15 ? " STRATEGY FILE_COPY" : ""));
+    admin.query(create_database_sql(options.database, "template1", major) + " OWNER " + user);
   }
 }
 
-void load(const Server& server, const Cluster& cluster, SandboxOptions options,
-          std::span<const Step> steps) {
-  // The user's own password stays out of the snapshot.
+/// Makes ready for the fixtures, and returns the password that they get. The user's own password
+/// stays out of the snapshot.
+std::string prepare(const Server& server, SandboxOptions options, bool is_new) {
+  Connection admin = connect_as_admin(server, "postgres");
+  if (is_new) {
+    create_database(admin, options, server.major());
+  } else {
+    undo_isolation(admin);
+  }
+  // The user loads the fixtures, and so owns them, but with a superuser's rights.
+  admin.query(fmt::format("ALTER ROLE {} SUPERUSER", quote_identifier(options.user)));
   options.password.clear();
+  options.network = {};
+  std::string password = choose_password(options);
+  set_password(admin, options, password);
+  return password;
+}
+
+void load(const Server& server, const Cluster& cluster, const SandboxOptions& options,
+          const std::string& password, std::span<const Step> steps) {
   LoadTarget target{.installation = cluster.installation,
                     .socket = server.admin(options.database),
-                    .network = grant_access(server, options)};
+                    .network = client_endpoint(server, options, password)};
   target.socket.user = options.user;
   target.environment =
       client_environment(cluster.installation, client_variables(target.network, options));
   load_steps(steps, target);
+}
+
+/// Does what autovacuum would have done for the planner. Small tables are left out: told that one
+/// is nearly empty, the planner can make a test that fills it quadratic.
+void analyse(Connection admin) {
+  const std::string tables = admin.query_value(R"(
+    SELECT string_agg(oid::regclass::text, ', ') FROM pg_class
+    WHERE relkind IN ('r', 'm') AND relpersistence <> 't' AND oid >= 16384
+      AND pg_relation_size(oid) >= 10 * 8192)");
+  try {
+    // Functions in index expressions may count on the database's own search path.
+    if (!tables.empty()) admin.query("SET search_path = public; ANALYZE " + tables);
+  } catch (const SqlError& error) {
+    if (error.fields().state.starts_with("53")) throw;  // Out of room; the rest costs only plans.
+  }
 }
 
 /// What would use the databases with no client asking; empty if nothing does. A server of this
@@ -48,6 +79,17 @@ std::string background_work(Connection& admin) {
       UNION SELECT 'a subscription' FROM pg_subscription) AS found (reason))");
 }
 
+Snapshot::Notes finish(const Server& server, const SandboxOptions& options) {
+  Connection admin = connect_as_admin(server, "postgres");
+  if (!options.superuser) {
+    admin.query(fmt::format("ALTER ROLE {} NOSUPERUSER", quote_identifier(options.user)));
+  }
+  Snapshot::Notes notes{{"server version", admin.reported("server_version")},
+                        {"background work", background_work(admin)}};
+  blank_password(admin, options, notes);
+  return notes;
+}
+
 }  // namespace
 
 Snapshot::Notes seed(const Cluster& cluster, const SandboxOptions& options,
@@ -58,23 +100,13 @@ Snapshot::Notes seed(const Cluster& cluster, const SandboxOptions& options,
                           .settings = options.settings});
   load_libpq();
   server.wait_until_ready();
-  const std::string user = quote_identifier(options.user);
-  {
-    Connection admin = connect_as_admin(server, "postgres");
-    if (is_new) create_database(admin, options, cluster.installation.major);
-    // The user loads the fixtures, and so owns them, but with a superuser's rights.
-    admin.query(fmt::format("ALTER ROLE {} SUPERUSER", user));
-  }
-  if (!steps.empty()) load(server, cluster, options, steps);
+  const std::string password = prepare(server, options, is_new);
+  if (!steps.empty()) load(server, cluster, options, password, steps);
 
-  Snapshot::Notes notes;
-  {
-    Connection admin = connect_as_admin(server, "postgres");
-    admin.query(fmt::format("ALTER ROLE {} PASSWORD NULL; ALTER ROLE {} PASSWORD NULL {}",
-                            superuser_name, user, options.superuser ? "" : "NOSUPERUSER"));
-    notes["server version"] = admin.reported("server_version");
-    notes["background work"] = background_work(admin);
-  }
+  // This connection also leaves the database's cache of the catalog for the snapshot.
+  analyse(connect_as_admin(server, options.database));
+  Snapshot::Notes notes = finish(server, options);
+  plan_isolation(cluster, server, options.database, notes);
   server.shut_down();
   return notes;
 }

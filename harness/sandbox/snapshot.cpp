@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "os/signals.hpp"
 #include "os/text.hpp"
@@ -17,7 +16,7 @@ namespace mayfly {
 namespace {
 
 /// Change the number with the layout: a snapshot of another format is rebuilt.
-constexpr std::string_view magic = "mayfly snapshot 1\n";
+constexpr std::string_view magic = "mayfly snapshot 2\n";
 
 struct Footer {
   std::uint64_t manifest_offset = 0;
@@ -49,7 +48,7 @@ class Reader {
   template <typename Plain = std::uint64_t>
   Plain get() {
     Plain value{};
-    std::memcpy(&value, take(sizeof value).data(), sizeof value);
+    take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }
   std::string text() { return std::string(take(get())); }
@@ -75,8 +74,6 @@ class Packer {
 
   void add_folder(const fs::path& data, const std::string& prefix) {
     for (const auto& name : list_names(data / prefix)) {
-      // The server deletes its cache of the catalog at every start.
-      if (name == "pg_internal.init" || name == "postmaster.opts") continue;
       const std::string path = prefix + name;
       const fs::file_type type = fs::symlink_status(data / path).type();
       if (type == fs::file_type::directory) {
@@ -206,9 +203,13 @@ std::span<const Snapshot::File> Snapshot::files_under(std::string_view prefix) c
 }
 
 std::uint64_t Snapshot::bytes() const {
+  return room_needed(files_);
+}
+
+std::uint64_t room_needed(std::span<const Snapshot::File> files) {
   constexpr std::uint64_t page = 4096;
   std::uint64_t total = 0;
-  for (const auto& file : files_) total += (file.size + page - 1) / page * page;
+  for (const auto& file : files) total += (file.size + page - 1) / page * page;
   return total;
 }
 

@@ -77,4 +77,6 @@ class Snapshot {
   std::vector<File> files_;
 };
 
+std::uint64_t room_needed(std::span<const Snapshot::File> files);
+
 }  // namespace mayfly

@@ -15,6 +15,8 @@ Settings default_settings(bool durable, std::uint64_t room) {
       // A crash must end the run with its reason, not look like a slow test.
       {"restart_after_crash", "off"},
       {"autovacuum", "off"},
+      // Each fresh database costs a checkpoint.
+      {"log_checkpoints", "off"},
       {"max_connections", "320"},
       // The table for these is sized per connection; this keeps it at its stock size.
       {"max_pred_locks_per_transaction", "24"},

@@ -1,0 +1,162 @@
+// A fresh PostgreSQL database for one test. Header-only, C++17, no dependencies.
+//
+//   TEST_CASE_FIXTURE(mayfly::Database, "an order can be placed") {
+//     PGconn* connection = PQconnectdb(url().c_str());
+//     ...
+//   }
+//
+// Run the tests under `mayfly run` or `mayfly exec`, which set MAYFLY_API.
+
+#pragma once
+
+#include <arpa/inet.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <stdexcept>
+#include <string>
+#include <system_error>
+#include <utility>
+
+namespace mayfly {
+
+/// Holds a database equal to the fixtures. It is given back by the destructor, or when the
+/// process dies. The constructors throw std::runtime_error.
+class Database {
+ public:
+  Database() : Database(api_from_environment()) {}
+
+  explicit Database(const std::string& api) : socket_(api), path_(api.substr(api.rfind('/'))) {
+    body_ = socket_.request("POST " + path_ + "/databases?until=close");
+    if (body_.find("{\"name\"") != 0) throw std::runtime_error("mayfly: " + field("error"));
+  }
+
+  Database(Database&&) noexcept = default;
+  Database& operator=(Database&&) = delete;
+
+  ~Database() {
+    try {
+      if (socket_.is_open()) socket_.request("DELETE " + path_ + "/databases/" + name());
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): closing gives it back too.
+    }
+  }
+
+  /// For PQconnectdb() and most other drivers.
+  [[nodiscard]] std::string url() const { return field("url"); }
+  [[nodiscard]] std::string name() const { return field("name"); }
+  [[nodiscard]] std::string host() const { return field("host"); }
+  [[nodiscard]] int port() const { return std::stoi(body_.substr(value_at("port"))); }
+  [[nodiscard]] std::string user() const { return field("user"); }
+  [[nodiscard]] std::string password() const { return field("password"); }
+
+ private:
+  class Socket {
+   public:
+    /// `api` is http://127.0.0.1:PORT/TOKEN or http+unix://ENCODED-PATH/TOKEN.
+    explicit Socket(const std::string& api) : Socket() {
+      const std::string tcp = "http://127.0.0.1:";
+      const std::string local = "http+unix://";
+      if (api.compare(0, tcp.size(), tcp) == 0) {
+        sockaddr_in address{};
+        address.sin_family = AF_INET;
+        address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+        address.sin_port = htons(static_cast<in_port_t>(std::stoi(api.substr(tcp.size()))));
+        open(AF_INET, address);
+      } else if (api.compare(0, local.size(), local) == 0) {
+        sockaddr_un address{};
+        address.sun_family = AF_UNIX;
+        percent_decode(api.substr(local.size(), api.rfind('/') - local.size()))
+            .copy(address.sun_path, sizeof address.sun_path - 1);
+        open(AF_UNIX, address);
+      } else {
+        throw std::runtime_error("mayfly: MAYFLY_API is not a URL that mayfly set");
+      }
+    }
+    Socket(Socket&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+    Socket& operator=(Socket&&) = delete;
+    ~Socket() {
+      if (is_open()) ::close(fd_);
+    }
+
+    [[nodiscard]] bool is_open() const { return fd_ >= 0; }
+
+    /// Returns the body, which is one line of JSON or, with status 204, nothing.
+    std::string request(const std::string& line) {
+      const std::string text = line + " HTTP/1.1\r\nHost: mayfly\r\n\r\n";
+      if (::send(fd_, text.data(), text.size(), MSG_NOSIGNAL) < 0) fail(errno);
+      for (std::string answer, buffer(1024, '\0');;) {
+        const ssize_t count = ::recv(fd_, buffer.data(), buffer.size(), 0);
+        if (count < 0 && errno == EINTR) continue;
+        if (count <= 0) fail(count == 0 ? ECONNRESET : errno);
+        answer.append(buffer, 0, static_cast<size_t>(count));
+        const size_t head = answer.find("\r\n\r\n");
+        if (head == std::string::npos) continue;
+        std::string body = answer.substr(head + 4);
+        if (body.empty() ? answer.compare(9, 3, "204") == 0 : body.back() == '\n') return body;
+      }
+    }
+
+   private:
+    Socket() = default;
+
+    template <typename Address>
+    void open(int family, const Address& address) {
+      fd_ = ::socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+      if (::connect(fd_, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
+        fail(errno);
+      }
+    }
+
+    static std::string percent_decode(std::string text) {
+      for (size_t at = text.find('%'); at != std::string::npos; at = text.find('%', at + 1)) {
+        text.replace(at, 3, 1, static_cast<char>(std::stoi(text.substr(at + 1, 2), nullptr, 16)));
+      }
+      return text;
+    }
+
+    [[noreturn]] static void fail(int code) {
+      throw std::system_error(code, std::generic_category(),
+                              "mayfly: cannot reach MAYFLY_API; has its server stopped?");
+    }
+
+    int fd_ = -1;
+  };
+
+  static std::string api_from_environment() {
+    const char* api = std::getenv("MAYFLY_API");
+    if (api != nullptr && *api != '\0') return api;
+    throw std::runtime_error("mayfly: MAYFLY_API is not set; run this as `mayfly run -- COMMAND`");
+  }
+
+  [[nodiscard]] size_t value_at(const std::string& key) const {
+    const size_t at = body_.find('"' + key + "\":");
+    if (at == std::string::npos) throw std::runtime_error("mayfly: unexpected answer: " + body_);
+    return at + key.size() + 3;
+  }
+
+  /// mayfly writes non-ASCII text as it is, so \u stands only for control characters.
+  [[nodiscard]] std::string field(const std::string& key) const {
+    std::string value;
+    for (size_t at = value_at(key) + 1; body_.at(at) != '"'; ++at) {
+      if (body_[at] != '\\') {
+        value += body_[at];
+      } else if (body_.at(++at) == 'u') {
+        value += static_cast<char>(std::stoi(body_.substr(at + 1, 4), nullptr, 16));
+        at += 4;
+      } else {
+        const size_t known = std::string("bfnrt").find(body_[at]);
+        value += known == std::string::npos ? body_[at] : "\b\f\n\r\t"[known];
+      }
+    }
+    return value;
+  }
+
+  Socket socket_;
+  std::string path_;
+  std::string body_;
+};
+
+}  // namespace mayfly

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "os/files.hpp"
+
+namespace mayfly {
+
+/// A socket that listens on a free port of 127.0.0.1.
+Fd listen_on_loopback();
+
+/// A Unix socket that listens at `path`, which must be short and must not exist.
+Fd listen_at(const fs::path& path);
+
+int port_of(const Fd& socket);
+
+/// A free TCP port. While the socket is open the kernel gives the port to no one who asks for
+/// "any", yet a server that sets SO_REUSEADDR, as PostgreSQL does, can listen on it.
+Fd reserve_port();
+
+}  // namespace mayfly

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <atomic>
+#include <span>
+
+#include "sandbox/snapshot.hpp"
+
+namespace mayfly {
+
+/// The files of one database in a snapshot.
+struct DatabaseFiles {
+  const Snapshot* snapshot = nullptr;
+  std::string prefix;  ///< "base/16384/".
+  std::optional<Account> owner;
+
+  [[nodiscard]] std::span<const Snapshot::File> list() const {
+    return snapshot->files_under(prefix);
+  }
+};
+
+/// Makes `folder` hold exactly these files, creating it if need be. It costs a stat for each file,
+/// and a read of those that were written since the last call, of which only the chunks that differ
+/// are written back. No database may be using the folder. Throws once `cancelled` is set.
+void refresh_slot(const fs::path& folder, const DatabaseFiles& files,
+                  const std::atomic<bool>& cancelled);
+
+}  // namespace mayfly

@@ -1,0 +1,50 @@
+#include "sandbox/pool/source.hpp"
+
+#include "os/file_system.hpp"
+#include "os/random.hpp"
+
+namespace mayfly {
+
+Source::Source(const Cluster& cluster, const Server& server, Origin origin)
+    : cluster_(cluster),
+      server_(server),
+      origin_(std::move(origin)),
+      bytes_(room_needed(origin_.files.list())) {
+  make_private_directories(slots_folder(cluster));
+  give_to(cluster.account, slots_folder(cluster));
+}
+
+std::uint64_t Source::room() const {
+  return file_system_of(cluster_.folder).room;
+}
+
+void Source::fill(Catalog& catalog, Instance& instance) const {
+  // Never reused, so a client that reconnects late cannot reach another test's database.
+  instance.name = "test_" + random_token(12);
+  if (!recycles()) {
+    catalog.clone(origin_.template_name, instance.name);
+    instance.oid = catalog.oid_of(instance.name);
+    return;
+  }
+  if (instance.slot.empty()) instance.slot = slots_folder(cluster_) / random_token(8);
+  refresh_slot(instance.slot, origin_.files, cancelled_);
+  instance.oid = catalog.unused_oid();
+  // DROP DATABASE leaves a link, and what it leads to, alone.
+  const fs::path base = cluster_.data() / "base";
+  fs::create_directory_symlink(instance.slot.lexically_relative(base), base / instance.oid);
+  catalog.adopt(instance.oid, instance.name);
+}
+
+void Source::empty(Catalog& catalog, Instance& instance) const {
+  if (instance.oid.empty() && !recycles()) instance.oid = catalog.oid_of(instance.name);
+  if (instance.oid.empty()) return;
+  catalog.drop(instance.oid);
+  if (recycles()) remove_tree(cluster_.data() / "base" / instance.oid);
+  instance.oid.clear();
+}
+
+fs::path slots_folder(const Cluster& cluster) {
+  return cluster.folder / "slots";
+}
+
+}  // namespace mayfly
