@@ -14,6 +14,17 @@ target_link_libraries(mayfly_tests PRIVATE mayfly_core doctest::doctest nlohmann
 set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
   "MAYFLY_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";MAYFLY_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
 
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(libpq REQUIRED IMPORTED_TARGET libpq)
+add_executable(notes_example ../harness/integrations/examples/notes.cpp)
+target_include_directories(notes_example PRIVATE ../harness/integrations/cpp)
+target_compile_options(notes_example PRIVATE -O0)
+target_link_libraries(notes_example PRIVATE doctest::doctest PkgConfig::libpq)
+set_target_properties(notes_example PROPERTIES CXX_STANDARD 17)
+
+add_executable(cycles benchmarks/cycles.cpp)
+target_link_libraries(cycles PRIVATE mayfly_core)
+
 # One CTest test for each file.
 foreach(suite IN LISTS suites)
   string(REGEX REPLACE "_test\\.cpp$" "" name ${suite})

@@ -6,6 +6,7 @@
 
 #include "os/random.hpp"
 #include "os/signals.hpp"
+#include "postgres/installation.hpp"
 
 namespace mayfly::testing {
 
@@ -25,6 +26,10 @@ Project::Project() : environment(inherited_environment()) {
     return variable.first.starts_with("PG") || variable.first == "MAYFLY_API";
   });
   environment["PATH"] = build_folder().string() + ":" + environment["PATH"];
+  if (const auto chosen = inherited_variable("MAYFLY_PG")) {
+    // An older pg_dump refuses a newer server.
+    environment["PATH"] = find_installation(*chosen).bin.string() + ":" + environment["PATH"];
+  }
   environment["MAYFLY_CACHE_DIR"] = shared_cache();
 }
 

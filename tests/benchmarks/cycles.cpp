@@ -1,0 +1,67 @@
+// The client of per_test.py. Under `mayfly run`, it times cycles of: get a database, connect,
+// insert 100 rows, run SQL, give it back.
+//
+//   cycles pool|template|file_copy WORKERS CYCLES [SQL]   prints the seconds for each cycle
+//   cycles hand_out 1 CYCLES                              prints the median seconds of a hand-out
+
+#include <algorithm>
+#include <iostream>
+
+#include "integrations/cpp/mayfly/database.hpp"
+#include "os/parallel.hpp"
+#include "os/random.hpp"
+#include "os/signals.hpp"
+#include "postgres/connection.hpp"
+
+namespace {
+
+using namespace mayfly;
+
+Connection connect(const std::string& database) {
+  return Connection(ConnectionKeywords{{"dbname", database}, {"gssencmode", "disable"}});
+}
+
+void test(const std::string& database, const std::string& sql) {
+  connect(database).query("INSERT INTO t1 (body) SELECT generate_series(1, 100);" + sql);
+}
+
+void cycle(const std::string& method, const std::string& sql) {
+  if (method == "pool") {
+    test(Database().name(), sql);
+    return;
+  }
+  thread_local Connection admin = connect("postgres");
+  const std::string name = "clone_" + random_token(8);
+  admin.query(fmt::format("CREATE DATABASE {} TEMPLATE test {}", name,
+                          method == "file_copy" ? "STRATEGY FILE_COPY" : ""));
+  test(name, sql);
+  admin.query("DROP DATABASE " + name);
+}
+
+double median_hand_out(size_t cycles) {
+  std::vector<double> seconds;
+  while (seconds.size() < cycles) {
+    wait_for({}, Seconds(0.03));  // A test's own time, in which the next database gets ready.
+    const Stopwatch watch;
+    const Database database;
+    seconds.push_back(watch.seconds());
+  }
+  std::sort(seconds.begin(), seconds.end());
+  return seconds.at(cycles / 2);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::vector<std::string> arguments(argv + 1, argv + argc);
+  const std::string& method = arguments.at(0);
+  const size_t cycles = std::stoul(arguments.at(2));
+  if (method == "hand_out") {
+    std::cout << median_hand_out(cycles) << '\n';
+    return 0;
+  }
+  const Stopwatch watch;
+  parallel_for(cycles, std::stoul(arguments.at(1)),
+               [&](size_t) { cycle(method, arguments.size() > 3 ? arguments[3] : ""); });
+  std::cout << watch.seconds() / static_cast<double>(cycles) << '\n';
+}
