@@ -27,6 +27,9 @@ struct Command {
   bool wraps_command = false;
 };
 
+/// "0.1.0".
+std::string mayfly_version();
+
 /// In the order of the help.
 std::vector<Command> all_commands();
 

@@ -74,12 +74,16 @@ std::vector<std::string> parse(const Command& command, std::vector<std::string> 
 
 }  // namespace
 
+std::string mayfly_version() {
+  return MAYFLY_VERSION;
+}
+
 int dispatch(const std::vector<std::string>& arguments) {
   std::vector<Command> commands = all_commands();
   if (arguments.empty()) throw Error("no command was given\n\n{}", trim(overview(commands)));
   const std::string& name = arguments.front();
   if (name == "--version" || name == "-V") {
-    print_result("mayfly " MAYFLY_VERSION "\n");
+    print_result("mayfly " + mayfly_version() + "\n");
     return 0;
   }
   if (name == "--help" || name == "-h" || name == "help") {

@@ -1,5 +1,6 @@
 #include "os/account.hpp"
 
+#include <fcntl.h>
 #include <linux/capability.h>
 #include <linux/securebits.h>
 #include <sys/prctl.h>
@@ -66,6 +67,13 @@ void give_to(const std::optional<Account>& account, int fd) {
 
 void give_to(const std::optional<Account>& account, const fs::path& path) {
   if (account && lchown(path.c_str(), account->uid, account->gid) != 0) throw_cannot_give(*account);
+}
+
+Fd create_for(const std::optional<Account>& account, int folder, const char* name) {
+  Fd file(openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  if (!file) throw_errno("cannot create {}", name);
+  give_to(account, file.get());
+  return file;
 }
 
 bool become(const Account& account) noexcept {

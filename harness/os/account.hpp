@@ -30,6 +30,9 @@ bool can_pass_closed_folders();
 void give_to(const std::optional<Account>& account, int fd);
 void give_to(const std::optional<Account>& account, const fs::path& path);
 
+/// Creates `name`, which must not exist, in the open folder, and gives it to `account`.
+Fd create_for(const std::optional<Account>& account, int folder, const char* name);
+
 /// Takes on `account` for good. Safe between fork and exec; sets errno on failure.
 bool become(const Account& account) noexcept;
 

@@ -23,6 +23,29 @@ bool is_catalog_cache(const Snapshot::File& file) {
   return file.path.ends_with("/pg_internal.init");
 }
 
+/// Most catalog files are the same in all four databases. The largest come first, so that the
+/// threads finish together.
+std::vector<std::vector<const Snapshot::File*>> group_by_content(
+    std::span<const Snapshot::File> files) {
+  constexpr size_t most_open_files = 4;
+  std::vector<const Snapshot::File*> sorted;
+  for (const auto& file : files) {
+    if (!is_catalog_cache(file)) sorted.push_back(&file);
+  }
+  std::stable_sort(sorted.begin(), sorted.end(), [](const auto* a, const auto* b) {
+    return std::tie(a->size, a->chunks) > std::tie(b->size, b->chunks);
+  });
+  std::vector<std::vector<const Snapshot::File*>> groups;
+  for (const auto* file : sorted) {
+    if (groups.empty() || groups.back().size() == most_open_files ||
+        groups.back().front()->chunks != file->chunks) {
+      groups.emplace_back();
+    }
+    groups.back().push_back(file);
+  }
+  return groups;
+}
+
 Fd open_data(const Cluster& cluster) {
   return open_file(cluster.data(), O_PATH | O_DIRECTORY | O_NOFOLLOW);
 }
@@ -43,10 +66,13 @@ void restore_shared_files(const Snapshot& snapshot, const Cluster& cluster) {
 
 void restore_databases(const Snapshot& snapshot, const Cluster& cluster) {
   const Fd data = open_data(cluster);
-  const auto files = snapshot.files_under(databases);
-  parallel_for(files.size(), copy_threads(snapshot), [&](size_t index) {
-    if (is_catalog_cache(files[index])) return;
-    snapshot.restore_file(files[index], data.get(), files[index].path.c_str(), cluster.account);
+  const auto groups = group_by_content(snapshot.files_under(databases));
+  parallel_for(groups.size(), copy_threads(snapshot), [&](size_t index) {
+    std::vector<Fd> copies;
+    for (const auto* file : groups[index]) {
+      copies.push_back(create_for(cluster.account, data.get(), file->path.c_str()));
+    }
+    snapshot.write_copies(*groups[index].front(), copies);
   });
 }
 

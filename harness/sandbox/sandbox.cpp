@@ -98,11 +98,12 @@ void Sandbox::start(Builder& builder, const Recipe& recipe) {
 }
 
 void Sandbox::launch_server() {
-  server_.emplace(cluster_, ServerOptions{.network = options_.network,
-                                          .defaults = default_settings(options_.durable,
-                                                                       place_.file_system.room),
-                                          .settings = options_.settings,
-                                          .remote_superuser = options_.user == superuser_name});
+  server_.emplace(cluster_,
+                  ServerOptions{.network = options_.network,
+                                .defaults = default_settings(options_.settings, options_.durable,
+                                                             place_.file_system.room),
+                                .settings = options_.settings,
+                                .remote_superuser = options_.user == superuser_name});
 }
 
 bool Sandbox::is_full(const std::exception& error) const {
@@ -121,7 +122,7 @@ Environment Sandbox::environment() const {
 
 Settings Sandbox::settings() const {
   Settings settings = options_.settings;
-  settings.merge(default_settings(options_.durable, place_.file_system.room));
+  settings.merge(default_settings(options_.settings, options_.durable, place_.file_system.room));
   return settings;
 }
 

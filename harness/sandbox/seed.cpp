@@ -96,7 +96,8 @@ Snapshot::Notes seed(const Cluster& cluster, const SandboxOptions& options,
                      std::span<const Step> steps, bool is_new) {
   // Old log segments are deleted at each checkpoint, so the snapshot gets only the last.
   Server server(cluster, {.network = {.socket_only = options.network.socket_only},
-                          .defaults = default_settings(false, file_system_of(cluster.folder).room),
+                          .defaults = default_settings(options.settings, false,
+                                                       file_system_of(cluster.folder).room),
                           .settings = options.settings});
   load_libpq();
   server.wait_until_ready();

@@ -225,22 +225,27 @@ std::string_view Snapshot::read_chunk(const File& file, size_t index, char* buff
   return bytes;
 }
 
-Fd Snapshot::restore_file(const File& file, int folder, const char* name,
-                          const std::optional<Account>& owner) const {
-  Fd out(openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-  if (!out) throw_errno("cannot create {}", file.path);
-  give_to(owner, out.get());
+void Snapshot::write_copies(const File& file, std::span<const Fd> copies) const {
   Buffer buffer;
   for (size_t index = 0; index < file.chunks.size(); ++index) {
     if (file.chunks[index].offset == 0) continue;
-    write_at(out.get(), read_chunk(file, index, buffer.data()), index * chunk_size);
+    const std::string_view bytes = read_chunk(file, index, buffer.data());
+    for (const Fd& copy : copies) write_at(copy.get(), bytes, index * chunk_size);
     if (index % 64 == 63) throw_if_interrupted();
   }
-  const bool ends_in_zeros = !file.chunks.empty() && file.chunks.back().offset == 0;
-  if (ends_in_zeros && ftruncate(out.get(), static_cast<off_t>(file.size)) != 0) {
-    throw_errno("cannot write {}", file.path);
+  if (file.chunks.empty() || file.chunks.back().offset != 0) return;
+  for (const Fd& copy : copies) {
+    if (ftruncate(copy.get(), static_cast<off_t>(file.size)) != 0) {
+      throw_errno("cannot write {}", file.path);
+    }
   }
-  return out;
+}
+
+Fd Snapshot::restore_file(const File& file, int folder, const char* name,
+                          const std::optional<Account>& owner) const {
+  Fd copy = create_for(owner, folder, name);
+  write_copies(file, {&copy, 1});
+  return copy;
 }
 
 }  // namespace mayfly

@@ -29,6 +29,8 @@ class Snapshot {
   struct Chunk {
     std::uint64_t offset = 0;  ///< In the snapshot; 0 for a chunk of zeros.
     Digest digest;
+
+    auto operator<=>(const Chunk&) const = default;
   };
 
   struct File {
@@ -65,6 +67,9 @@ class Snapshot {
 
   /// Reads a chunk into `buffer`, which holds chunk_size bytes. Throws DamagedSnapshot.
   std::string_view read_chunk(const File& file, size_t index, char* buffer) const;
+
+  /// Writes the content of `file` into each of the empty `copies`, reading it once.
+  void write_copies(const File& file, std::span<const Fd> copies) const;
 
   /// Creates `name`, which must not exist, in the open folder. Returns the open file.
   Fd restore_file(const File& file, int folder, const char* name,

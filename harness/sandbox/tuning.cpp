@@ -4,7 +4,7 @@
 
 namespace mayfly {
 
-Settings default_settings(bool durable, std::uint64_t room) {
+Settings default_settings(const Settings& given, bool durable, std::uint64_t room) {
   // The small log segments would lower this to 64 MB. It is the stock 1 GB where there is room.
   const std::uint64_t log_megabytes = std::clamp<std::uint64_t>((room >> 20) / 8, 4, 1024);
   Settings settings{
@@ -17,11 +17,15 @@ Settings default_settings(bool durable, std::uint64_t room) {
       {"autovacuum", "off"},
       // Each fresh database costs a checkpoint.
       {"log_checkpoints", "off"},
-      {"max_connections", "320"},
-      // The table for these is sized per connection; this keeps it at its stock size.
-      {"max_pred_locks_per_transaction", "24"},
-      {"max_pred_locks_per_relation", "31"},
   };
+  if (!given.contains("max_connections")) {
+    // Room for parallel workers. The lock tables are sized for each connection and take time to
+    // set up, so they are kept at just above their stock size.
+    settings.insert({{"max_connections", "320"},
+                     {"max_locks_per_transaction", "25"},
+                     {"max_pred_locks_per_transaction", "25"},
+                     {"max_pred_locks_per_relation", "31"}});
+  }
   if (!durable) {
     for (const char* name :
          {"fsync", "synchronous_commit", "full_page_writes", "wal_init_zero", "wal_recycle"}) {

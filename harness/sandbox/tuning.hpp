@@ -4,7 +4,7 @@
 
 namespace mayfly {
 
-/// mayfly's defaults for a server with `room` bytes to grow into.
-Settings default_settings(bool durable, std::uint64_t room);
+/// mayfly's defaults for a server with `room` bytes to grow into, to go under the `given` settings.
+Settings default_settings(const Settings& given, bool durable, std::uint64_t room);
 
 }  // namespace mayfly

@@ -23,7 +23,8 @@ fs::path TempFolder::write(const fs::path& name, std::string_view content) const
 
 Project::Project() : environment(inherited_environment()) {
   std::erase_if(environment, [](const auto& variable) {
-    return variable.first.starts_with("PG") || variable.first == "MAYFLY_API";
+    return variable.first.starts_with("PG") || variable.first == "MAYFLY_API" ||
+           variable.first == "MAYFLY_SERVER" || variable.first == "MAYFLY_TEMPLATES";
   });
   environment["PATH"] = build_folder().string() + ":" + environment["PATH"];
   if (const auto chosen = inherited_variable("MAYFLY_PG")) {
