@@ -1,3 +1,5 @@
+#include <cstring>
+
 #include "cli/command.hpp"
 #include "cli/console.hpp"
 #include "os/guard.hpp"
@@ -24,13 +26,26 @@ int report_failures(const Body& body) {
   }
 }
 
+/// Every user can read a process's arguments, and a started server lives long.
+void blank_passwords(const std::vector<std::string>& arguments, char** originals) {
+  constexpr std::string_view joined = "--password=";
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const bool follows = i > 0 && arguments[i - 1] == "--password";
+    if (!follows && !arguments[i].starts_with(joined)) continue;
+    const size_t kept = follows ? 0 : joined.size();
+    std::memset(originals[i] + kept, 'x', arguments[i].size() - kept);
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   mayfly::normalise_inheritance();
   // libpq would read these for mayfly's own connections.
   mayfly::hide_variables("PG");
-  const auto work = [&] { return mayfly::dispatch({argv + 1, argv + argc}); };
+  const std::vector<std::string> arguments(argv + 1, argv + argc);
+  blank_passwords(arguments, argv + 1);
+  const auto work = [&] { return mayfly::dispatch(arguments); };
   return report_failures([&] {
     return mayfly::run_guarded([&] { return report_failures(work); },
                                mayfly::sweep_run_directories);

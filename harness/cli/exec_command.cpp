@@ -1,0 +1,99 @@
+#include <sys/eventfd.h>
+
+#include <future>
+#include <thread>
+
+#include "cli/console.hpp"
+#include "cli/service_commands.hpp"
+#include "integrations/cpp/mayfly/database.hpp"
+#include "os/signals.hpp"
+#include "sandbox/access.hpp"
+#include "sandbox/command.hpp"
+#include "sandbox/registry.hpp"
+#include "sandbox/templates.hpp"
+
+namespace mayfly {
+namespace {
+
+/// The client blocks, so it runs in a thread, which an interruption leaves behind.
+template <typename Body>
+auto interruptibly(Body body) {
+  const auto done = std::make_shared<Fd>(eventfd(0, EFD_CLOEXEC));
+  if (!*done) throw_errno("cannot wait for a database");
+  std::packaged_task task(std::move(body));
+  auto result = task.get_future();
+  std::thread([task = std::move(task), done]() mutable {
+    task();
+    eventfd_write(done->get(), 1);
+  }).detach();
+  wait_for({{done->get()}});
+  return result.get();
+}
+
+Database lease(const std::string& api) {
+  try {
+    return interruptibly([api] { return Database(api); });
+  } catch (const std::runtime_error& error) {
+    const std::string_view message = error.what();
+    constexpr std::string_view prefix = "mayfly: ";
+    throw Error("{}", message.substr(message.starts_with(prefix) ? prefix.size() : 0));
+  }
+}
+
+int run_in_fresh_database(Launch launch) {
+  Environment& environment = launch.environment;
+  Database database = lease(environment["MAYFLY_API"]);
+  SandboxOptions options;
+  if (environment.contains(templates_variable)) {
+    options.extra_variables = unpack_pairs(environment[templates_variable]);
+  }
+  const Endpoint endpoint{database.host(), database.port(), database.user(), database.password(),
+                          database.name()};
+  for (const auto& [name, value] : client_variables(endpoint, options)) environment[name] = value;
+
+  const int status = run_command(std::move(launch)).status.code;
+  interruptibly([held = std::move(database)]() mutable { const Database last(std::move(held)); });
+  return status;
+}
+
+/// Nothing inside `mayfly run`, whose variables are in the environment already.
+std::optional<Service> choose_service(const NameFlag& flag) {
+  const auto inherited = inherited_variable(server_variable);
+  if (!flag.is_given() && !inherited && inherited_variable("MAYFLY_API")) return std::nullopt;
+  const std::string name = flag.is_given() ? flag.name() : inherited.value_or(default_service);
+  check_service_name(name);
+  return ready_service(name, print_message);
+}
+
+int exec(const NameFlag& flag, bool fresh, const std::vector<std::string>& words) {
+  Launch launch{.arguments = words, .environment = inherited_environment()};
+  if (words.empty()) launch.arguments = {"psql"};
+  const auto service = choose_service(flag);
+  if (service) {
+    service->keep_awake();
+    const ServiceRecord& record = *service->record();
+    Environment variables = record.variables;
+    // Inside an `exec --fresh` on this server, the command stays in that database.
+    if (!flag.is_given() && inherited_variable("MAYFLY_API") == variables["MAYFLY_API"]) {
+      for (auto& [name, value] : variables) value = inherited_variable(name).value_or(value);
+    }
+    launch.environment = client_environment(record.installation, variables);
+  }
+  return fresh ? run_in_fresh_database(launch) : run_command(launch).status.code;
+}
+
+}  // namespace
+
+Command exec_subcommand() {
+  const NameFlag flag;
+  const auto fresh = std::make_shared<bool>();
+  return {.name = "exec",
+          .operands = "[-- COMMAND...]",
+          .summary = "Run COMMAND (or psql) against a started server, or the enclosing run",
+          .options = {flag.option("The server's name (default: the enclosing one, else default)"),
+                      switch_option("fresh", "Give COMMAND a database of its own", fresh)},
+          .run = [=](const auto& words) { return exec(flag, *fresh, words); },
+          .wraps_command = true};
+}
+
+}  // namespace mayfly

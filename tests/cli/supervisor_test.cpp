@@ -1,0 +1,161 @@
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include "os/children.hpp"
+#include "os/signals.hpp"
+#include "support/service_project.hpp"
+
+namespace mayfly::testing {
+namespace {
+
+pid_t parent_of(pid_t pid) {
+  const std::string stat = read_file(fmt::format("/proc/{}/stat", pid));
+  return std::stoi(split(stat.substr(stat.rfind(')')), ' ').at(2));
+}
+
+/// The three processes of a started server.
+struct Started : ServiceProject {
+  pid_t worker = 0;
+  pid_t front = 0;
+  pid_t postmaster = 0;
+  std::vector<Fd> watched;
+
+  Started() {
+    start();
+    worker = std::stoi(status("pid"));
+    front = parent_of(worker);
+    postmaster = std::stoi(read_file(status("folder") + "/data/postmaster.pid"));
+    for (const pid_t pid : {worker, front, postmaster}) watched.push_back(open_process(pid));
+  }
+
+  [[nodiscard]] bool all_end(Seconds limit = Seconds(60)) const {
+    return std::all_of(watched.begin(), watched.end(),
+                       [&](const Fd& process) { return wait_for_end(process, limit); });
+  }
+};
+
+TEST_CASE_FIXTURE(Started, "no process is left when stop returns, even a suspended one") {
+  kill(worker, SIGSTOP);
+  CHECK(mayfly({"stop"}).status == 0);
+  CHECK(all_end(Seconds(0)));
+  CHECK(is_clean());
+}
+
+TEST_CASE_FIXTURE(Started, "killing the guard removes everything") {
+  kill(front, SIGKILL);
+  CHECK(all_end());
+  CHECK(is_clean());
+}
+
+TEST_CASE_FIXTURE(Started,
+                  "killing the supervisor removes the data, and the next command says so") {
+  kill(worker, SIGKILL);
+  CHECK(all_end());
+  CHECK(list_names(storage()).empty());
+  const Outcome outcome = mayfly({"env"});
+  CHECK(outcome.status == 125);
+  CHECK_CONTAINS(outcome.errors, "supervisor was killed");
+  CHECK(is_clean());
+}
+
+TEST_CASE_FIXTURE(Started, "what both processes leave when killed at once is swept") {
+  for (const int signal : {SIGSTOP, SIGKILL}) {
+    kill(worker, signal);
+    kill(front, signal);
+  }
+  CHECK(all_end());
+  SUBCASE("by status") {
+    CHECK(mayfly({"status"}).output.empty());
+  }
+  SUBCASE("by start") {
+    start();
+    CHECK(mayfly({"stop"}).status == 0);
+  }
+  CHECK(is_clean());
+}
+
+TEST_CASE_FIXTURE(Started, "a server's death is told to the next command") {
+  kill(postmaster, SIGKILL);
+  CHECK(all_end());
+  CHECK_CONTAINS(mayfly({"exec", "--", "true"}).errors, "SIGKILL");
+  CHECK(is_clean());
+}
+
+TEST_CASE_FIXTURE(Started, "a server that no command can find any more ends") {
+  remove_tree(state());
+  CHECK(all_end());
+  CHECK(is_clean());
+}
+
+TEST_CASE_FIXTURE(ServiceProject, "a start that is interrupted while seeding leaves nothing") {
+  write("slow.sql", "\\! touch " + (path() / "seeding").string() + "\nselect pg_sleep(600);");
+  Process starter(launch({"mayfly", "start", "--fixture", "slow.sql"}));
+  REQUIRE(eventually([&] { return fs::exists(path() / "seeding"); }));
+  CHECK(status("state") == "starting");
+  SUBCASE("by SIGINT") {
+    starter.send(SIGINT);
+    CHECK(starter.wait().code == 130);
+  }
+  SUBCASE("by SIGKILL") {
+    starter.send(SIGKILL);
+  }
+  SUBCASE("by stop") {
+    CHECK(mayfly({"stop"}).status == 0);
+    CHECK(starter.wait().code == 125);
+  }
+  CHECK(eventually([&] { return is_clean(); }));
+}
+
+TEST_CASE_FIXTURE(ServiceProject, "--foreground tells systemd from the main process, once ready") {
+  const Fd manager(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  sockaddr_un address{.sun_family = AF_UNIX};
+  environment["NOTIFY_SOCKET"] = path() / "notify";
+  environment["NOTIFY_SOCKET"].copy(address.sun_path, sizeof address.sun_path - 1);
+  REQUIRE(bind(manager.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0);
+  const int on = 1;
+  setsockopt(manager.get(), SOL_SOCKET, SO_PASSCRED, &on, sizeof on);
+
+  Process service(launch({"mayfly", "start", "--foreground"}));
+  REQUIRE(wait_for({{manager.get()}}, Seconds(60)));
+  std::array<char, 64> text{};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(ucred))> control{};
+  iovec part{text.data(), text.size() - 1};
+  msghdr message{.msg_iov = &part,
+                 .msg_iovlen = 1,
+                 .msg_control = control.data(),
+                 .msg_controllen = control.size()};
+  REQUIRE(recvmsg(manager.get(), &message, 0) > 0);
+  CHECK(std::string(text.data()) == "READY=1");
+  CHECK(reinterpret_cast<ucred*>(CMSG_DATA(CMSG_FIRSTHDR(&message)))->pid == service.pid());
+  CHECK(status("state") == "running");
+
+  SUBCASE("and ends with 0 on stop") {
+    CHECK(mayfly({"stop"}).status == 0);
+    CHECK(service.wait().code == 0);
+  }
+  SUBCASE("and ends with 143 on SIGTERM") {
+    service.send(SIGTERM);
+    CHECK(service.wait().code == 143);
+  }
+  CHECK(is_clean());
+}
+
+TEST_CASE_FIXTURE(ServiceProject, "the idle timeout spares a server in use, then ends it") {
+  std::string use;
+  SUBCASE("by an open connection") {
+    use = "psql -Xc 'select pg_sleep(2.5)'";
+  }
+  SUBCASE("by short connections") {
+    use = "for i in {1..12}; do psql -Xc ''; sleep 0.2; done";
+  }
+  SUBCASE("by a command that never connects") {
+    use = "mayfly exec --fresh -- sleep 2.5";
+  }
+  const Outcome outcome = shell(R"sh(set -e; eval "$(mayfly start --idle-timeout 1.5s)"; )sh" +
+                                use + "; psql -Xc 'select 1'");
+  CHECK_MESSAGE(outcome.status == 0, outcome.errors);
+  CHECK(eventually([&] { return is_clean(); }));
+}
+
+}  // namespace
+}  // namespace mayfly::testing
