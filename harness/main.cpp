@@ -28,12 +28,13 @@ int report_failures(const Body& body) {
 
 /// Every user can read a process's arguments, and a started server lives long.
 void blank_passwords(const std::vector<std::string>& arguments, char** originals) {
-  constexpr std::string_view joined = "--password=";
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    const bool follows = i > 0 && arguments[i - 1] == "--password";
-    if (!follows && !arguments[i].starts_with(joined)) continue;
-    const size_t kept = follows ? 0 : joined.size();
-    std::memset(originals[i] + kept, 'x', arguments[i].size() - kept);
+  for (const std::string option : {"--password", "--url"}) {
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      const bool follows = i > 0 && arguments[i - 1] == option;
+      if (!follows && !arguments[i].starts_with(option + "=")) continue;
+      const size_t kept = follows ? 0 : option.size() + 1;
+      std::memset(originals[i] + kept, 'x', arguments[i].size() - kept);
+    }
   }
 }
 

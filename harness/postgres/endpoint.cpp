@@ -31,7 +31,9 @@ bool misleads_clients(std::string_view name) {
                                 "PGTARGETSESSIONATTRS",
                                 "PGLOADBALANCEHOSTS",
                                 "PGMINPROTOCOLVERSION",
-                                "PGMAXPROTOCOLVERSION"};
+                                "PGMAXPROTOCOLVERSION",
+                                "MAYFLY_SERVER",
+                                "MAYFLY_TEMPLATES"};
   return std::any_of(prefixes.begin(), prefixes.end(),
                      [&](const char* prefix) { return name.starts_with(prefix); });
 }

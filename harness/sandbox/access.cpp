@@ -1,5 +1,7 @@
 #include "sandbox/access.hpp"
 
+#include "sandbox/templates.hpp"
+
 namespace mayfly {
 
 Connection connect_as_admin(const Server& server, const std::string& database) {
@@ -16,6 +18,9 @@ Environment client_variables(const Endpoint& endpoint, const SandboxOptions& opt
   Environment variables = endpoint.variables();
   for (const auto& [name, pattern] : options.extra_variables) {
     variables[name] = endpoint.expand(pattern);
+  }
+  if (!options.extra_variables.empty()) {
+    variables[templates_variable] = pack_pairs(options.extra_variables);
   }
   return variables;
 }
