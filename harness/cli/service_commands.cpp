@@ -134,8 +134,8 @@ void stop_service(const std::string& name) {
 }
 
 std::vector<Command> service_subcommands() {
-  return {start_subcommand(),  exec_subcommand(), env_subcommand(),
-          status_subcommand(), stop_subcommand(), generate_subcommand()};
+  return {start_subcommand(), exec_subcommand(),   env_subcommand(),     status_subcommand(),
+          stop_subcommand(),  doctor_subcommand(), generate_subcommand()};
 }
 
 }  // namespace mayfly
