@@ -30,16 +30,19 @@ install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONA
 # Installs the output of `mayfly generate KIND`. It is made while installing, so that building the
 # one target `mayfly` is enough.
 function(install_generated kind folder name)
-  set(draft ${PROJECT_BINARY_DIR}/generated-${kind})
-  set(filter "")
   if(name MATCHES "\\.gz$")
     set(filter "COMMAND gzip -9n")
   endif()
-  install(CODE "
-    execute_process(COMMAND [[$<TARGET_FILE:mayfly>]] generate ${kind} ${filter}
-      OUTPUT_FILE [[${draft}]] COMMAND_ERROR_IS_FATAL ANY)")
-  install(FILES ${draft} DESTINATION ${folder} RENAME ${name})
-  install(CODE "file(REMOVE [[${draft}]])")
+  string(CONFIGURE [=[
+    string(RANDOM LENGTH 12 draft)
+    set(draft "@PROJECT_BINARY_DIR@/generated-${draft}")
+    execute_process(COMMAND "$<TARGET_FILE:mayfly>" generate @kind@ @filter@
+      OUTPUT_FILE "${draft}" COMMAND_ERROR_IS_FATAL ANY)
+    cmake_path(APPEND folder "${CMAKE_INSTALL_PREFIX}" "@folder@")
+    file(INSTALL DESTINATION "${folder}" TYPE FILE RENAME @name@ FILES "${draft}")
+    file(REMOVE "${draft}")
+    unset(folder)]=] code @ONLY)
+  install(CODE "${code}")
 endfunction()
 
 install_generated(man ${CMAKE_INSTALL_MANDIR}/man1 mayfly.1.gz)
