@@ -1,0 +1,13 @@
+#pragma once
+
+#include "results/document.hpp"
+
+// Inline SVG. The page's style sheet gives the colours, by class.
+
+namespace mayfly {
+
+std::string draw(const PhaseChart& chart);
+std::string draw(const IntervalChart& chart);
+std::string draw(const BreakEvenChart& chart);
+
+}  // namespace mayfly

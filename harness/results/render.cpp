@@ -1,0 +1,41 @@
+#include "results/render.hpp"
+
+#include <algorithm>
+
+#include "os/text.hpp"
+
+namespace mayfly {
+
+std::string one_line(std::string_view text) {
+  std::string line(text);
+  std::ranges::replace_if(line, [](unsigned char c) { return c < 0x20 || c == 0x7f; }, ' ');
+  return line;
+}
+
+std::vector<std::string> code_lines(std::string_view text) {
+  auto lines = split(text, '\n');
+  for (auto& line : lines) line = one_line(line);
+  return lines;
+}
+
+size_t text_width(std::string_view text) {
+  return std::ranges::count_if(text, [](unsigned char c) { return (c & 0xc0) != 0x80; });
+}
+
+std::string shorten(std::string text, size_t width) {
+  if (text_width(text) <= width) return text;
+  size_t end = 0;
+  for (size_t seen = 0; (seen += text_width({&text[end], 1})) <= width - 3;) ++end;
+  return text.replace(end, std::string::npos, "...");
+}
+
+std::string escape_html(std::string_view text) {
+  std::string escaped = replace_all(one_line(text), "&", "&amp;");
+  for (const auto& [character, entity] :
+       {std::pair("<", "&lt;"), std::pair(">", "&gt;"), std::pair("\"", "&quot;")}) {
+    escaped = replace_all(escaped, character, entity);
+  }
+  return escaped;
+}
+
+}  // namespace mayfly

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "results/document.hpp"
+
+namespace mayfly {
+
+std::string render_text(const Document& document, bool colour);
+
+/// GitHub's dialect, for a pull request or a job summary.
+std::string render_markdown(const Document& document);
+
+/// One page that fetches nothing and runs no script.
+std::string render_html(const Document& document);
+
+/// With a space for each control character, so that it cannot break a row or drive a terminal.
+std::string one_line(std::string_view text);
+
+/// The lines of `text`, each as one_line() gives it.
+std::vector<std::string> code_lines(std::string_view text);
+
+/// The characters in UTF-8 text.
+size_t text_width(std::string_view text);
+
+/// At most `width` characters, the last three of them dots if some were cut.
+std::string shorten(std::string text, size_t width);
+
+/// For element content and quoted attributes, in HTML and SVG.
+std::string escape_html(std::string_view text);
+
+}  // namespace mayfly

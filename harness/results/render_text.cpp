@@ -1,0 +1,127 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "os/text.hpp"
+#include "results/render.hpp"
+
+namespace mayfly {
+namespace {
+
+constexpr size_t prose_width = 80;
+constexpr size_t table_width = 96;
+constexpr size_t least_code_width = 24;
+
+// Select Graphic Rendition codes.
+constexpr std::string_view bold = "1";
+constexpr std::string_view faint = "2";
+constexpr std::string_view cyan = "36";
+
+std::string_view colour_of(const std::optional<Verdict>& verdict) {
+  if (!verdict || verdict == Verdict::same) return "";
+  return verdict == Verdict::faster ? "32" : verdict == Verdict::slower ? "31" : "33";
+}
+
+/// Code gives way where the table would be too wide.
+std::vector<size_t> column_widths(const Table& table) {
+  std::vector<size_t> widths;
+  for (const auto& column : table.columns) {
+    size_t width = text_width(column.title);
+    for (const auto& row : table.rows) width = std::max(width, text_width(row[widths.size()].text));
+    widths.push_back(width);
+  }
+  const size_t whole = std::accumulate(widths.begin(), widths.end(), 2 * widths.size());
+  for (size_t i = 0; i < widths.size() && whole > table_width; ++i) {
+    if (table.columns[i].kind != Table::Kind::code || widths[i] <= least_code_width) continue;
+    widths[i] -= std::min(whole - table_width, widths[i] - least_code_width);
+  }
+  return widths;
+}
+
+class Terminal {
+ public:
+  explicit Terminal(bool colour) : colour_(colour) {}
+
+  [[nodiscard]] std::string prose(const std::string& text, std::string_view style = "",
+                                  const std::string& lead = "  ") const {
+    std::vector<std::string> lines;
+    for (const auto& word : split(one_line(text), ' ')) {
+      if (lines.empty() || lead.size() + text_width(lines.back() + word) >= prose_width) {
+        lines.push_back(word);
+      } else {
+        lines.back() += " " + word;
+      }
+    }
+    for (auto& line : lines) line = paint(line, style);
+    return text.empty() ? "" : lead + join(lines, "\n" + std::string(lead.size(), ' ')) + "\n";
+  }
+
+  [[nodiscard]] std::string section(const Section& section) const {
+    std::vector<std::string> parts;
+    for (const auto& block : section.blocks) {
+      if (auto text = std::visit(*this, block); !text.empty()) parts.push_back(std::move(text));
+    }
+    return "\n" + prose(section.title, bold, "") + join(parts, "\n");
+  }
+
+  std::string operator()(const Paragraph& paragraph) const {
+    return prose(paragraph.text, paragraph.is_note ? faint : "");
+  }
+
+  std::string operator()(const List& list) const {
+    std::string text;
+    for (const auto& item : list.items) text += prose(item, "", "  - ");
+    return text;
+  }
+
+  /// Later lines are not indented, which would change a quoted argument.
+  std::string operator()(const Code& code) const {
+    return "    " + paint(join(code_lines(code.text), "\n"), cyan) + "\n";
+  }
+
+  std::string operator()(const Table& table) const {
+    const auto widths = column_widths(table);
+    const auto line = [&](const std::vector<Table::Cell>& cells, std::string_view style) {
+      std::string text;
+      for (size_t i = 0; i < cells.size(); ++i) {
+        const std::string content = shorten(one_line(cells[i].text), widths[i]);
+        const std::string padding(widths[i] - text_width(content), ' ');
+        const std::string shown =
+            paint(content, cells[i].verdict ? colour_of(cells[i].verdict) : style);
+        const bool right = table.columns[i].kind == Table::Kind::number;
+        text += "  " + (right ? padding + shown : i + 1 < cells.size() ? shown + padding : shown);
+      }
+      return text + "\n";
+    };
+    std::vector<Table::Cell> titles;
+    titles.reserve(table.columns.size());
+    for (const auto& column : table.columns) titles.emplace_back(column.title);
+    std::string text = line(titles, faint);
+    for (const auto& row : table.rows) text += line(row, "");
+    return text;
+  }
+
+  std::string operator()(const auto& /*chart*/) const { return ""; }
+
+ private:
+  [[nodiscard]] std::string paint(const std::string& text, std::string_view style) const {
+    return colour_ && !style.empty() ? fmt::format("\033[{}m{}\033[0m", style, text) : text;
+  }
+
+  bool colour_;
+};
+
+}  // namespace
+
+std::string render_text(const Document& document, bool colour) {
+  const Terminal terminal(colour);
+  std::string text =
+      terminal.prose(document.subject, bold, "") + terminal.prose(document.context, faint, "");
+  for (const auto& section : document.sections) {
+    if (section.rank != Section::Rank::record) text += terminal.section(section);
+  }
+  return text + terminal.section(document.verdict);
+}
+
+}  // namespace mayfly
