@@ -1,0 +1,148 @@
+#include <algorithm>
+
+#include "bench/host.hpp"
+#include "bench/room_watch.hpp"
+#include "bench/trial_steps.hpp"
+#include "os/text.hpp"
+#include "sandbox/access.hpp"
+#include "sandbox/sandbox.hpp"
+
+namespace mayfly {
+namespace {
+
+const std::string preloaded = "shared_preload_libraries";
+
+void stop(Sandbox& sandbox) {
+  if (const auto failure = sandbox.stop()) throw Error("{}", *failure);
+}
+
+class Sandboxes : public Host {
+ public:
+  Sandboxes(OwnServers options, const Workload& workload)
+      : options_(std::move(options)), workload_(workload) {
+    if (const auto seed = workload.seed(); !seed.empty()) {
+      auto& fixtures = options_.sandbox.fixtures;
+      fixtures.insert(fixtures.begin(), {.kind = FixtureSpec::Kind::sql,
+                                         .sql = join(seed, ";\n") + ";\n",
+                                         .origin = "pgbench's tables"});
+    }
+  }
+
+  /// This also builds the snapshot, so that no trial pays for it.
+  void add_variant(const VariantPlan& plan, Result& result) override {
+    Sandbox sandbox(options_for(plan));
+    Connection session(sandbox.endpoint());
+    Variant variant = inspect_variant(plan, session);
+    variant.storage = storage_name(sandbox.place().storage);
+    variant.filesystem = sandbox.place().file_system.type;
+    variant.settings.merge(sandbox.settings());
+    if (plan.storage || !plan.settings.empty() || variant.use.empty()) {
+      variant.use = run_line(plan) + (variant.use.empty() ? "" : "\n" + variant.use);
+    }
+    result.postgresql = sandbox.server_version();
+    result.variants.push_back(std::move(variant));
+  }
+
+  void warm_up(const VariantPlan& plan, Variant& variant) override {
+    SandboxOptions options = options_for(plan);
+    if (options_.top_statements > 0) {
+      const std::string others =
+          variant.settings.contains(preloaded) ? variant.settings[preloaded] : "";
+      options.settings[preloaded] = others + (others.empty() ? "" : ",") + "pg_stat_statements";
+    }
+    trial(options, plan, variant, &variant.profile);
+
+    if (workload_.facts().run_time_alone) return;
+    options = options_for(plan);
+    options.cache.folder.clear();
+    Sandbox uncached(options);
+    variant.first_start = uncached.startup().total();
+    stop(uncached);
+  }
+
+  Trial run_trial(const VariantPlan& plan, Variant& variant) override {
+    return trial(options_for(plan), plan, variant, nullptr);
+  }
+
+ private:
+  [[nodiscard]] SandboxOptions options_for(const VariantPlan& plan) const {
+    SandboxOptions options = options_.sandbox;
+    if (plan.storage) {
+      options.storage.storage = plan.storage->storage;
+      options.durable = plan.storage->durable;
+    }
+    for (const auto& [name, value] : plan.settings) options.settings[name] = value;
+    return options;
+  }
+
+  [[nodiscard]] std::string run_line(const VariantPlan& plan) const {
+    std::vector<std::string> words = options_.run_words;
+    if (plan.storage) words.insert(words.end(), {"--storage", storage_name(plan.storage->storage)});
+    if (plan.storage && plan.storage->durable) words.emplace_back("--durable");
+    for (const auto& [name, value] : plan.settings) {
+      words.insert(words.end(), {"-c", fmt::format("{}={}", name, value)});
+    }
+    const bool file_disagrees = plan.storage && !plan.storage->durable && options_.sandbox.durable;
+    return fmt::format("{} -- {}{}", shell_join(words), shell_join(options_.command),
+                       file_disagrees ? "  # and take durable out of mayfly.yaml" : "");
+  }
+
+  Trial trial(const SandboxOptions& options, const VariantPlan& plan, Variant& variant,
+              Profile* profile) const {
+    Sandbox sandbox(options);
+    Trial trial;
+    try {
+      trial = exercise_in(sandbox, plan, variant, profile);
+    } catch (const Error&) {
+      explain_failure(sandbox);
+      throw;
+    }
+    trial.startup = sandbox.startup().total();
+    trial.startup_parts = sandbox.startup().parts();
+    trial.cache = cache_use_name(sandbox.cache_use());
+    const Stopwatch watch;
+    stop(sandbox);
+    trial.teardown = watch.seconds();
+    return trial;
+  }
+
+  Trial exercise_in(const Sandbox& sandbox, const VariantPlan& plan, Variant& variant,
+                    Profile* profile) const {
+    const fs::path& folder = sandbox.cluster().folder;
+    std::optional<RoomWatch> room;
+    if (profile != nullptr) room.emplace(folder);
+    if (profile != nullptr && options_.top_statements > 0) {
+      connect_as_admin(sandbox.server(), "postgres")
+          .query("CREATE EXTENSION IF NOT EXISTS pg_stat_statements SCHEMA public");
+    }
+    Trial trial = exercise(
+        workload_,
+        {keywords_of(sandbox.endpoint()), sandbox.environment(), plan.sequence_cache.value_or(1)},
+        profile,
+        {keywords_of(sandbox.server().admin("postgres")), "true", options_.top_statements});
+    variant.peak_bytes =
+        std::max({variant.peak_bytes, room ? room->peak() : 0, tree_bytes(folder)});
+    return trial;
+  }
+
+  void explain_failure(Sandbox& sandbox) const {
+    const Notify& notify = options_.sandbox.notify;
+    if (const auto advice = sandbox.room_advice()) notify(*advice);
+    if (options_.keep_on_failure) {
+      notify(sandbox.keep());
+    } else if (const auto failure = sandbox.stop()) {
+      notify(*failure);
+    }
+  }
+
+  OwnServers options_;
+  const Workload& workload_;
+};
+
+}  // namespace
+
+std::unique_ptr<Host> own_servers(OwnServers options, const Workload& workload) {
+  return std::make_unique<Sandboxes>(std::move(options), workload);
+}
+
+}  // namespace mayfly

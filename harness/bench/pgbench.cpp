@@ -1,0 +1,91 @@
+#include "bench/pgbench.hpp"
+
+#include <fstream>
+
+#include "bench/pgbench_output.hpp"
+#include "os/process.hpp"
+#include "os/stopwatch.hpp"
+#include "os/text.hpp"
+#include "postgres/quote.hpp"
+#include "results/figures.hpp"
+#include "sandbox/run_directory.hpp"
+
+namespace mayfly {
+namespace {
+
+/// Beyond this many transactions pgbench logs a sample, so the log stays within `log_bytes`.
+constexpr double most_logged = 200'000;
+constexpr std::uint64_t log_bytes = 10 << 20;
+
+/// No PG* variable is left to send pgbench to another server or schema than mayfly checked.
+void aim(Launch& launch, const ConnectionKeywords& server) {
+  launch.environment = inherited_environment();
+  std::erase_if(launch.environment,
+                [](const auto& entry) { return entry.first.starts_with("PG"); });
+  launch.environment["LC_ALL"] = "C";
+  std::string connection;
+  for (const auto& [name, value] : server) {
+    if (name == "password") {
+      launch.environment["PGPASSWORD"] = value;
+    } else {
+      connection += fmt::format("{}={} ", name, quote_connection_value(value));
+    }
+  }
+  launch.arguments.push_back(connection);
+}
+
+Latency read_logs(const fs::path& folder) {
+  std::vector<std::uint64_t> microseconds;
+  for (const auto& name : list_names(folder)) {
+    if (!name.starts_with("log.")) continue;
+    std::ifstream log(folder / name);
+    read_pgbench_log(log, microseconds);
+  }
+  return percentiles(std::move(microseconds));
+}
+
+}  // namespace
+
+std::string PgbenchOptions::describe() const {
+  return fmt::format("{} x {}{}{}", count_of(static_cast<double>(clients), "client"),
+                     count_of(static_cast<double>(transactions), "transaction"),
+                     jobs == 1 ? "" : fmt::format(", {} threads", jobs),
+                     protocol == "simple" ? "" : ", " + protocol);
+}
+
+Trial run_pgbench(const PgbenchOptions& options, const std::string& script,
+                  const ConnectionKeywords& server, Profile* profile) {
+  const Fd input = memory_file(script);
+  Launch launch{.arguments = {options.program, "--no-vacuum", "--protocol=" + options.protocol,
+                              fmt::format("--client={}", options.clients),
+                              fmt::format("--jobs={}", options.jobs),
+                              fmt::format("--transactions={}", options.transactions)},
+                .input = input.get()};
+  auto& arguments = launch.arguments;
+  if (!script.empty()) {
+    arguments.insert(arguments.end(), {"--file=-", fmt::format("--scale={}", options.scale)});
+  }
+  std::optional<RunDirectory> logs;
+  if (profile != nullptr) {
+    logs.emplace(choose_place(options.log_storage, log_bytes).folder);
+    const double rate = most_logged / static_cast<double>(options.clients * options.transactions);
+    arguments.insert(arguments.end(), {"-r", "--log", "--log-prefix", logs->path() / "log",
+                                       fmt::format("--sampling-rate={}", std::min(rate, 1.0))});
+  }
+  aim(launch, server);
+
+  const Stopwatch watch;
+  const Captured result = capture(launch);
+  const double seconds = watch.seconds();
+  if (!result.status.ok()) {
+    throw Error("pgbench {}:\n{}", result.status.describe(), last_lines(result.errors, 12));
+  }
+  const PgbenchSummary summary = parse_pgbench_summary(result.output);
+  if (profile != nullptr) {
+    profile->statements = parse_pgbench_statements(result.output);
+    profile->latency = read_logs(logs->path());
+  }
+  return {.run = seconds, .tps = summary.tps, .transactions = summary.transactions};
+}
+
+}  // namespace mayfly

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <istream>
+#include <string_view>
+
+#include "results/result.hpp"
+
+// Reads what pgbench 13 to 18 writes. Whatever is not understood is an Error, never a zero.
+
+namespace mayfly {
+
+struct PgbenchSummary {
+  std::uint64_t transactions = 0;
+  double tps = 0;  ///< Without the time spent connecting.
+};
+
+/// Throws also if any transaction failed or was left out.
+PgbenchSummary parse_pgbench_summary(std::string_view output);
+
+/// The table that -r adds, without the `\set` lines.
+std::vector<StatementTime> parse_pgbench_statements(std::string_view output);
+
+/// Adds the microseconds of each transaction in a log of -l.
+void read_pgbench_log(std::istream& log, std::vector<std::uint64_t>& microseconds);
+
+/// By the nearest rank.
+Latency percentiles(std::vector<std::uint64_t> microseconds);
+
+}  // namespace mayfly

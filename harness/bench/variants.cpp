@@ -1,0 +1,67 @@
+#include "bench/variants.hpp"
+
+#include "os/error.hpp"
+#include "os/text.hpp"
+
+namespace mayfly {
+namespace {
+
+constexpr size_t most_variants = 32;
+
+/// `apply` puts a value into a plan, and returns its name.
+template <typename Value, typename Apply>
+void cross(std::vector<VariantPlan>& plans, const std::vector<Value>& values, const Apply& apply) {
+  if (values.empty()) return;
+  if (plans.size() * values.size() > most_variants) {
+    throw Error("that makes over {} variants; list fewer values", most_variants);
+  }
+  std::vector<VariantPlan> crossed;
+  for (const auto& earlier : plans) {
+    for (const auto& value : values) {
+      VariantPlan& plan = crossed.emplace_back(earlier);
+      const std::string name = apply(plan, value);
+      plan.name += (plan.name.empty() ? "" : " ") + name;
+    }
+  }
+  plans = std::move(crossed);
+}
+
+}  // namespace
+
+StorageVariant StorageVariant::parse(const std::string& name) {
+  std::vector<std::string> names;
+  for (const auto& variant : all()) {
+    if (variant.name() == to_lower(name)) return variant;
+    names.push_back(variant.name());
+  }
+  throw Error("'{}' is none of {}", name, join(names, ", "));
+}
+
+std::vector<StorageVariant> StorageVariant::all() {
+  return {{Storage::disk, true}, {Storage::tmpfs, true}, {Storage::disk}, {Storage::tmpfs}};
+}
+
+std::string StorageVariant::name() const {
+  return storage_name(storage) + (durable ? "-durable" : "");
+}
+
+std::vector<VariantPlan> plan_variants(const Axes& axes) {
+  std::vector<VariantPlan> plans(1);
+  cross(plans, axes.storages, [](VariantPlan& plan, const StorageVariant& storage) {
+    return plan.storage.emplace(storage).name();
+  });
+  cross(plans, axes.sequence_caches, [](VariantPlan& plan, std::uint64_t cache) {
+    return fmt::format("cache={}", plan.sequence_cache.emplace(cache));
+  });
+  cross(plans, axes.values, [&](VariantPlan& plan, const std::string& value) {
+    return fmt::format("{}={}", axes.setting, plan.settings[axes.setting] = value);
+  });
+  std::map<std::string, int> uses;
+  for (auto& plan : plans) {
+    if (plan.name.empty()) plan.name = "server";
+    if (const int use = ++uses[plan.name]; use > 1) plan.name += fmt::format(" ({})", use);
+  }
+  return plans;
+}
+
+}  // namespace mayfly

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "cli/command.hpp"
+
+namespace mayfly {
+
+Command report_subcommand();
+
+}  // namespace mayfly
