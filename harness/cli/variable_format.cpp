@@ -54,6 +54,16 @@ bool dotenv_readers_agree(std::string_view value) {
   return needs_escapes(value) ? !has_any(value, "\\\"$") : !contains(value, "${");
 }
 
+/// A reader that stumbles over a value may swallow the lines after it, so such values go last.
+std::string dotenv_file(const Environment& variables) {
+  std::string agreed;
+  std::string disputed;
+  for (const auto& [name, value] : variables) {
+    (dotenv_readers_agree(value) ? agreed : disputed) += dotenv_line(name, value);
+  }
+  return agreed + disputed;
+}
+
 std::string github_line(const std::string& name, const std::string& value) {
   if (!is_name(name, ".-")) refuse(name, "github", "that is no name in GITHUB_ENV");
   if (!has_any(value, "\n\r")) return fmt::format("{}={}\n", name, value);
@@ -105,9 +115,8 @@ Option format_option(const std::shared_ptr<VariableFormat>& format) {
 std::string format_variables(const Environment& variables, VariableFormat format) {
   if (format == VariableFormat::none) return "";
   if (format == VariableFormat::json) return json_object(variables);
-  const auto line = format == VariableFormat::sh       ? sh_line
-                    : format == VariableFormat::dotenv ? dotenv_line
-                                                       : github_line;
+  if (format == VariableFormat::dotenv) return dotenv_file(variables);
+  const auto line = format == VariableFormat::sh ? sh_line : github_line;
   std::string text;
   for (const auto& [name, value] : variables) text += line(name, value);
   return text;
