@@ -25,7 +25,9 @@ class Error : public std::runtime_error {
 class SystemError : public Error {
  public:
   SystemError(int code, const std::string& action)
-      : Error("{}: {}", action, std::generic_category().message(code)), code_(code) {}
+      : Error("{}: {}{}", action, std::generic_category().message(code),
+              code == EMFILE ? "; raise the limit (ulimit -n)" : ""),
+        code_(code) {}
 
   [[nodiscard]] int code() const { return code_; }
 

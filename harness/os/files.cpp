@@ -45,7 +45,6 @@ bool remove_at(int parent, const char* name) {
   // A process that is just ending may still add a file, so a folder gets a few passes.
   for (int pass = 0; pass < 4; ++pass) {
     const Fd folder(openat(parent, name, folder_flags | O_NOFOLLOW));
-    if (!folder) return errno == ENOENT;
     for_each_entry(folder.get(), [&](const char* child) { remove_at(folder.get(), child); });
     if (unlinkat(parent, name, AT_REMOVEDIR) == 0 || errno == ENOENT) return true;
     if (errno != ENOTEMPTY) break;

@@ -31,7 +31,8 @@ class Database {
 
   explicit Database(const std::string& api) : socket_(api), path_(api.substr(api.rfind('/'))) {
     body_ = socket_.request("POST " + path_ + "/databases?until=close");
-    if (body_.find("{\"name\"") != 0) throw std::runtime_error("mayfly: " + field("error"));
+    if (body_.find("\"name\":") == std::string::npos)
+      throw std::runtime_error("mayfly: " + field("error"));
   }
 
   Database(Database&&) noexcept = default;
@@ -59,13 +60,13 @@ class Database {
     explicit Socket(const std::string& api) : Socket() {
       const std::string tcp = "http://127.0.0.1:";
       const std::string local = "http+unix://";
-      if (api.compare(0, tcp.size(), tcp) == 0) {
+      if (api.substr(0, tcp.size()) == tcp) {
         sockaddr_in address{};
         address.sin_family = AF_INET;
         address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
         address.sin_port = htons(static_cast<in_port_t>(std::stoi(api.substr(tcp.size()))));
         open(AF_INET, address);
-      } else if (api.compare(0, local.size(), local) == 0) {
+      } else if (api.substr(0, local.size()) == local) {
         sockaddr_un address{};
         address.sun_family = AF_UNIX;
         percent_decode(api.substr(local.size(), api.rfind('/') - local.size()))

@@ -1,0 +1,229 @@
+// MAYFLY_RUNS makes the last test the soak that docs/safety.md reports.
+
+#include <fcntl.h>
+
+#include <array>
+#include <random>
+
+#include "os/signals.hpp"
+#include "support/traces.hpp"
+
+namespace mayfly::testing {
+namespace {
+
+constexpr std::array deadly{SIGINT, SIGTERM, SIGHUP, SIGKILL};
+
+struct Killed : WatchedProject {
+  /// Each signal, to mayfly and to its group, once `reached` holds.
+  void check_each_signal(const std::vector<std::string>& words,
+                         const std::function<bool()>& reached) const {
+    for (const int signal : deadly) {
+      for (const int group : {1, -1}) {
+        CAPTURE(signal);
+        CAPTURE(group);
+        Process run(launch(words));
+        REQUIRE(eventually(reached));
+        kill(group * run.pid(), signal);
+        CHECK(run.wait().code == 128 + signal);
+        check_nothing_is_left();
+      }
+    }
+  }
+
+  [[nodiscard]] pid_t postmaster() const {
+    return std::stoi(read_file(run_directory() / "data/postmaster.pid"));
+  }
+
+  void wait_for_process(std::string_view title) const {
+    REQUIRE(eventually([&] { return has_process(title); }));
+  }
+};
+
+TEST_CASE_FIXTURE(Killed, "a signal during initdb leaves nothing") {
+  use_own_cache();
+  check_each_signal(command("run", {"--no-cache", "--", "sleep", "600"}), [&] {
+    return !run_directory().empty() && fs::exists(run_directory() / "data/base/1/1259");
+  });
+}
+
+TEST_CASE_FIXTURE(Killed, "a signal during seeding leaves nothing, and no snapshot") {
+  use_own_cache();
+  write("slow.sql", "set application_name = slow; copy (select) to program 'sleep 600'");
+  check_each_signal(command("run", {"--fixture", "slow.sql", "--", "true"}),
+                    [&] { return has_process("sleep 600"); });
+  CHECK_FALSE(contains(mayfly({"cache", "list"}).output, "slow.sql"));
+}
+
+TEST_CASE_FIXTURE(Killed, "a signal during the command leaves nothing, its children included") {
+  const std::string script = R"(
+      setsid sleep 602 & psql -c 'select count(*) from generate_series(1, 1e4) a, generate_series(1, 1e6) b' &
+      exec sleep 601)";
+  check_each_signal(command("run", {"--", "sh", "-c", script}),
+                    [&] { return has_process("sleep 601") && has_process("sleep 602"); });
+}
+
+TEST_CASE_FIXTURE(Killed, "the command gets each signal once, and may outlast it") {
+  write("count.py", R"(
+import signal, sys
+wanted = {signal.SIGRTMIN, signal.SIGTERM, signal.SIGUSR1}
+signal.pthread_sigmask(signal.SIG_BLOCK, wanted)
+while True:
+    print("waiting", flush=True)
+    number = signal.sigwait(wanted)
+    print(signal.Signals(number).name, flush=True)
+    if number == signal.SIGUSR1:
+        sys.exit(7 if signal.SIGTERM not in signal.sigpending() else 8)
+)");
+  const Fd output = memory_file();
+  Launch counted = launch(command("run", {"--", "python3", "count.py"}));
+  counted.output = output.get();
+  Process run(counted);
+  std::string expected = "waiting\n";
+  for (const int group : {1, -1, -1, 1}) {
+    REQUIRE(eventually([&] { return read_tail(output.get()).starts_with(expected); }));
+    kill(group * run.pid(), SIGTERM);
+    expected += "SIGTERM\nwaiting\n";
+    // Time for mayfly to relay it: two signals of one kind that are pending together are one.
+    wait_for({}, Seconds(0.2));
+  }
+  kill(run.pid(), SIGUSR1);
+  CHECK(run.wait().code == 7);
+  CHECK(read_tail(output.get()) == expected + "SIGUSR1\n");
+}
+
+TEST_CASE_FIXTURE(Killed, "Ctrl-C in psql cancels the query only") {
+  const Fd terminal(posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC));
+  REQUIRE(unlockpt(terminal.get()) == 0);
+  environment["TERMINAL"] = ptsname(terminal.get());
+  environment["PSQL_HISTORY"] = environment["PSQLRC"] = "/dev/null";
+  Process run(
+      launch({"sh", "-c", "exec <$TERMINAL >$TERMINAL 2>&1 " + shell_join(command("run", {}))}));
+  std::string screen;
+  const auto expect = [&](std::string_view text) {
+    const bool shown = eventually([&] {
+      for (char c = 0; read(terminal.get(), &c, 1) == 1;) screen += c;
+      return contains(screen, text);
+    });
+    REQUIRE_MESSAGE(shown, screen);
+    screen.clear();
+  };
+  expect("test=#");
+  write_all(terminal.get(), "do $$begin raise info 'as%', 'leep'; perform pg_sleep(600); end$$;\n");
+  expect("asleep");
+  write_all(terminal.get(), "\003");
+  expect("canceling statement");
+  write_all(terminal.get(), "select 6000 + 42 as answer \\gset\n\\echo :answer\n");
+  expect("6042");
+  write_all(terminal.get(), "\\q\n");
+  CHECK(run.wait().code == 0);
+  check_nothing_is_left();
+}
+
+TEST_CASE_FIXTURE(Killed, "a child that still holds a connection is ended") {
+  CHECK(run(command("run", {"--", "sh", "-c", R"(
+      (echo '\! touch connected'; exec sleep 600) | psql &
+      until [ -e connected ]; do sleep 0.01; done)"}))
+            .status == 0);
+  check_nothing_is_left();
+}
+
+TEST_CASE_FIXTURE(Killed, "a daemon that a successful command starts stays") {
+  CHECK(run(command("run", {"--", "sh", "-c", R"(
+      setsid sh -c 'touch detached; exec sleep 603' &
+      until [ -e detached ]; do sleep 0.01; done)"}))
+            .status == 0);
+  wait_for_process("sleep 603");
+  for (const auto& [pid, title] : processes()) kill(pid, SIGTERM);
+  check_nothing_is_left();
+}
+
+TEST_CASE_FIXTURE(Killed, "the front cleans up after a killed worker") {
+  CHECK(run(command("run", {"--", "sh", "-c", "sleep 600 & kill -KILL $PPID; wait"})).status ==
+        137);
+  CHECK(list_names(tmpfs.path()).empty());
+  check_nothing_is_left();
+}
+
+TEST_CASE_FIXTURE(Killed, "with every mayfly process killed, the next run sweeps up its own only") {
+  Process doomed(launch(command("run", {"--", "sleep", "604"})));
+  wait_for_process("sleep 604");
+  const fs::path dead = run_directory();
+  const auto victims = processes();
+  for (const int signal : {SIGSTOP, SIGKILL}) {
+    for (const auto& [pid, title] : victims) {
+      if (title.starts_with(mayfly_program().string())) kill(pid, signal);
+    }
+  }
+  doomed.wait();
+  REQUIRE(eventually([&] { return processes().empty(); }));
+  REQUIRE(fs::exists(dead));
+
+  // A stranger has the recorded id, and others' folders look like ours.
+  Process stranger(launch({"sleep", "605"}));
+  write_file(dead / "data/postmaster.pid", fmt::format("{}\n", stranger.pid()));
+  const fs::path lookalike = tmpfs.write("mayfly-aaaaaaaaaaaa/precious", "");
+  const fs::path linked = write("elsewhere/mayfly-bbbbbbbbbbbb.owned", "");
+  fs::create_directory_symlink(linked.parent_path(), tmpfs.path() / "mayfly-bbbbbbbbbbbb");
+
+  // The inner run sweeps while the outer one lives.
+  const std::string inner = shell_join(command("run", {"--", "true"}));
+  CHECK(
+      run(command("run", {"--storage=disk", "--", "sh", "-c", inner + " && psql -XAtc 'select 1'"}))
+          .output == "1\n");
+  CHECK_FALSE(fs::exists(dead));
+  CHECK(fs::exists(lookalike));
+  CHECK(fs::exists(linked));
+  CHECK_FALSE(stranger.poll());
+}
+
+TEST_CASE_FIXTURE(Killed, "a server that crashes is reported with its log") {
+  const Outcome outcome = run(command("run", {"--", "sh", "-c", R"(
+      psql -c "copy (select) to program 'kill -SEGV \$PPID'"
+      while pg_isready -q; do sleep 0.01; done)"}));
+  CHECK(outcome.status == own_failure_status);
+  CHECK_CONTAINS(outcome.errors, "was terminated by signal 11");
+  check_nothing_is_left();
+}
+
+TEST_CASE_FIXTURE(Killed, "a killed postmaster leaves no busy backend") {
+  const Fd errors = memory_file();
+  Launch busy = launch(command("run", {"--", "sh", "-c", R"(
+      psql -c "do 'begin loop end loop; end'" & until [ -e killed ]; do sleep 0.01; done)"}));
+  busy.errors = errors.get();
+  Process run(busy);
+  REQUIRE(eventually([&] {
+    const auto all = processes();
+    return std::any_of(all.begin(), all.end(),
+                       [](const auto& p) { return contains(p.second, ") DO"); });
+  }));
+  kill(postmaster(), SIGKILL);
+  write("killed", "");
+  CHECK(run.wait().code == own_failure_status);
+  CHECK_CONTAINS(read_tail(errors.get()), "killed by SIGKILL");
+  check_nothing_is_left();
+}
+
+TEST_CASE_FIXTURE(Killed, "a signal at any moment leaves nothing") {
+  const std::string lease = R"(curl -s --noproxy '*' -X POST "$MAYFLY_API/databases")";
+  const auto warm = command("run", {"--", "sh", "-c", lease});
+  REQUIRE(run(warm).status == 0);
+  const Stopwatch watch;
+  REQUIRE(run(warm).status == 0);
+  std::uniform_real_distribution<double> moment(0, watch.seconds() * 1.1);
+  std::mt19937 random(7);
+  for (int left = std::stoi(inherited_variable("MAYFLY_RUNS").value_or("60")); left > 0; --left) {
+    // One that never ends shows that no signal is lost; the other reaches the teardown.
+    const bool endless = random() % 2 == 0;
+    const int signal = deadly.at(random() % deadly.size());
+    Process run(launch(endless ? command("run", {"--storage=disk", "--", "sleep", "600"}) : warm));
+    wait_for({}, Seconds(moment(random)));
+    kill(random() % 2 == 0 ? run.pid() : -run.pid(), signal);
+    REQUIRE(eventually([&] { return run.poll().has_value(); }));
+    const int status = run.wait().code;
+    CHECK_MESSAGE((status == 128 + signal || (!endless && status == 0)), status);
+    check_nothing_is_left();
+  }
+}
+
+}  // namespace
+}  // namespace mayfly::testing
