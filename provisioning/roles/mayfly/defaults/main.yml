@@ -38,8 +38,6 @@ mayfly_start_timeout: 30min
 mayfly_client_host: "{{ mayfly_wildcard | ternary(ansible_host | default(inventory_hostname), mayfly_listen.split(',')[0]) }}"
 mayfly_client_port: "{{ mayfly_port }}"
 
-# For bench.yml: the options of `mayfly bench`, its time limit in seconds, and the folder on the
-# controller that gets HOST.json.
+# For bench.yml: the options of `mayfly bench`, and the controller's folder that gets HOST.json.
 mayfly_bench_args: []
-mayfly_bench_timeout: 7200
 mayfly_results_dir: results

@@ -23,10 +23,7 @@
         cmd: >-
           {{ mayfly_program }} bench --json result.json
           {{ '' if mayfly_pg == '' else '--pg ' ~ mayfly_pg | quote }} {{ arguments }}
-      async: "{{ mayfly_bench_timeout }}"
-      poll: 2
       changed_when: false
-      register: mayfly_bench
 
     - name: The result is fetched
       ansible.builtin.fetch:
