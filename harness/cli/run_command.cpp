@@ -30,7 +30,8 @@ int run(const Config& config, const std::vector<std::string>& words) {
     print_message(sandbox.keep());
   } else if (const auto failure = sandbox.stop()) {
     print_message(*failure);
-    outcome.exit_code = own_failure_status;
+    // A signal for the whole container or cgroup ends the server too.
+    if (result.signal == 0) outcome.exit_code = own_failure_status;
   }
   if (advice && outcome.exit_code != 0) print_message(*advice);
   outcome.teardown = watch.lap();

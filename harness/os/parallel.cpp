@@ -27,7 +27,7 @@ void parallel_for(size_t count, size_t threads, const std::function<void(size_t)
   };
   std::vector<std::future<void>> others;
   for (size_t i = 1; i < std::min(threads, count); ++i) {
-    others.push_back(std::async(std::launch::async, work));
+    others.push_back(std::async(work));
   }
   work();
   for (auto& other : others) other.get();

@@ -102,6 +102,11 @@ Connection::Connection(const ConnectionKeywords& keywords) : handle_(nullptr, PQ
 }
 
 Rows Connection::query(const std::string& sql, const std::vector<std::string>& parameters) {
+  send(sql, parameters);
+  return collect();
+}
+
+void Connection::send(const std::string& sql, const std::vector<std::string>& parameters) {
   std::vector<const char*> values;
   values.reserve(parameters.size());
   for (const auto& parameter : parameters) values.push_back(parameter.c_str());
@@ -110,7 +115,15 @@ Rows Connection::query(const std::string& sql, const std::vector<std::string>& p
                                                         static_cast<int>(values.size()), nullptr,
                                                         values.data(), nullptr, nullptr, 0);
   if (sent == 0) fail("cannot send a query");
-  return collect();
+  flush();
+}
+
+bool Connection::is_done(std::optional<Seconds> within) {
+  while (PQ(isBusy)(handle_.get()) != 0) {
+    if (!wait_for({{PQ(socket)(handle_.get())}}, within)) return false;
+    if (PQ(consumeInput)(handle_.get()) == 0) break;
+  }
+  return true;
 }
 
 std::string Connection::query_value(const std::string& sql,
@@ -151,10 +164,7 @@ Rows Connection::collect() {
   Rows rows;
   std::optional<SqlError::Fields> error;
   for (;;) {
-    while (PQ(isBusy)(handle_.get()) != 0) {
-      wait_for({{PQ(socket)(handle_.get())}});
-      if (PQ(consumeInput)(handle_.get()) == 0) break;
-    }
+    is_done(std::nullopt);
     const Result result(PQ(getResult)(handle_.get()), PQ(clear));
     if (!result) break;
     const ExecStatusType status = PQ(resultStatus)(result.get());

@@ -2,11 +2,13 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "os/error.hpp"
+#include "os/stopwatch.hpp"
 #include "postgres/endpoint.hpp"
 
 struct pg_conn;
@@ -50,6 +52,11 @@ class Connection {
   /// Returns the rows of the last statement. With `parameters` ($1, $2, ...) there may be only one.
   Rows query(const std::string& sql, const std::vector<std::string>& parameters = {});
 
+  /// query() in parts: send, then ask is_done() as often as wanted, then collect().
+  void send(const std::string& sql, const std::vector<std::string>& parameters = {});
+  bool is_done(std::optional<Seconds> within);
+  Rows collect();
+
   /// The first column of the first row.
   std::string query_value(const std::string& sql, const std::vector<std::string>& parameters = {});
 
@@ -73,7 +80,6 @@ class Connection {
 
  private:
   void flush();
-  Rows collect();
   [[noreturn]] void fail(std::string_view action) const;
 
   std::unique_ptr<pg_conn, void (*)(pg_conn*)> handle_;

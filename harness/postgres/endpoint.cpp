@@ -15,7 +15,8 @@ std::string url_host(const std::string& host) {
 }
 
 bool misleads_clients(std::string_view name) {
-  constexpr std::array prefixes{"PGHOSTADDR",
+  constexpr std::array prefixes{"MAYFLY_API",
+                                "PGHOSTADDR",
                                 "PGSERVICE",
                                 "PGSYSCONFDIR",
                                 "PGPASSFILE",

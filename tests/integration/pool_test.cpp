@@ -1,3 +1,5 @@
+#include <fcntl.h>
+
 #include <deque>
 
 #include "integrations/cpp/mayfly/database.hpp"
@@ -109,16 +111,22 @@ TEST_CASE_FIXTURE(Served, "a client that stops reading does not stall a hand-out
   Launch reader = launch({"psql", "-X", stalled.url(), "-c",
                           "COPY (SELECT repeat('x', 1000), generate_series(1, 1e7)) TO STDOUT"});
   std::array<int, 2> ends{};
-  REQUIRE(pipe(ends.data()) == 0);
+  REQUIRE(pipe2(ends.data(), O_CLOEXEC) == 0);
   const Fd unread(ends[0]);
   const Fd written(ends[1]);
   reader.output = written.get();
-  const Process psql(reader);
+  Process psql(reader);
   Connection main(sandbox.endpoint());
   REQUIRE(eventually([&] {
     return !main.query("SELECT FROM pg_stat_activity WHERE wait_event = 'ClientWrite'").empty();
   }));
-  check_fresh(30);
+  check_fresh(static_cast<int>(most_pool_databases) + 20);
+
+  psql.stop();
+  CHECK(eventually([&] {
+    check_fresh(4);
+    return pooled() < 100;
+  }));
 }
 
 TEST_CASE_FIXTURE(Served, "the pool survives a test that ends every session") {

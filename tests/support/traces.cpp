@@ -1,5 +1,7 @@
 #include "support/traces.hpp"
 
+#include <sys/stat.h>
+
 #include <sstream>
 
 namespace mayfly::testing {
@@ -13,8 +15,11 @@ std::set<std::string> loose_memory() {
     std::vector<std::string> words{std::istream_iterator<std::string>(columns), {}};
     if (words.size() > 6 && words[6] == "0") found.insert("segment " + words[1]);
   }
+  const uid_t server_user = unprivileged_account().value_or(Account{.uid = geteuid()}).uid;
   for (const auto& name : list_names("/dev/shm")) {
-    if (name.starts_with("PostgreSQL.")) found.insert(name);
+    struct stat status{};
+    stat(("/dev/shm/" + name).c_str(), &status);
+    if (name.starts_with("PostgreSQL.") && status.st_uid == server_user) found.insert(name);
   }
   return found;
 }

@@ -10,6 +10,13 @@ namespace {
 
 constexpr Seconds time_for_backend_to_end{1};
 
+constexpr Seconds slow_drop{0.1};
+constexpr Seconds quick_drop{0.002};
+
+constexpr const char* cancel_at_barrier_sql =
+    "SELECT pg_cancel_backend(pid) FROM pg_stat_get_activity({}) "
+    "WHERE wait_event = 'ProcSignalBarrier'";
+
 constexpr const char* describe_sql = R"(
   SELECT jsonb_build_object(
     'database', to_jsonb(d) || '{"datallowconn": true, "datistemplate": false}',
@@ -110,10 +117,18 @@ std::vector<pid_t> Catalog::close(const std::string& oid) {
   return pids;
 }
 
-void Catalog::drop(const std::string& oid) {
+void Catalog::drop(const std::string& oid, bool may_postpone) {
+  if (!try_drop(oid, may_postpone)) {
+    postponed_.push_back(oid);
+    return;
+  }
+  while (!postponed_.empty() && try_drop(postponed_.back(), true)) postponed_.pop_back();
+}
+
+bool Catalog::try_drop(const std::string& oid, bool may_postpone) {
   for (bool is_retry = false;; is_retry = true) {
     const Rows found = query(fmt::format("EXECUTE name_of({})", oid));
-    if (found.empty()) return;
+    if (found.empty()) return true;
     const std::string& name = found[0][0];
     try {
       if (is_retry) remove_obstacles(oid, name);
@@ -121,10 +136,32 @@ void Catalog::drop(const std::string& oid) {
       for (const pid_t pid : close(oid)) {
         if (const Fd backend = open_process(pid)) wait_for_end(backend, time_for_backend_to_end);
       }
-      query(fmt::format("DROP DATABASE {} WITH (FORCE)", quote_identifier(name)));
+      if (!run_drop(name, may_postpone)) return false;
     } catch (const SqlError&) {
       if (is_retry) throw;
     }
+  }
+}
+
+bool Catalog::run_drop(const std::string& name, bool may_postpone) {
+  Connection& session = session_.value();
+  bool postponed = false;
+  try {
+    session.send(fmt::format("DROP DATABASE {} WITH (FORCE)", quote_identifier(name)));
+    // The wait comes after the buffers are discarded and the checkpoint is over.
+    while (may_postpone && !postponed &&
+           !session.is_done(postponed_.empty() ? slow_drop : quick_drop)) {
+      if (!watcher_) watcher_ = connect_as_admin(server_, "postgres");
+      postponed =
+          !watcher_->query(fmt::format(cancel_at_barrier_sql, session.backend_pid())).empty();
+    }
+    session.collect();
+    return true;
+  } catch (const Error&) {
+    if (postponed) return false;
+    session_.reset();
+    watcher_.reset();
+    throw;
   }
 }
 

@@ -35,20 +35,25 @@ class Catalog {
   /// Refuses new connections, and tells the present ones to end. Returns their process ids.
   std::vector<pid_t> close(const std::string& oid);
 
-  /// Returns once the database is gone, whatever its holder did to it. On PostgreSQL 15 and later
-  /// this waits for as long as any client of the server does not read its result.
-  void drop(const std::string& oid);
+  /// Returns once the server is done with the database's files, whatever its holder did to it.
+  /// On PostgreSQL 15 and later the last step of a drop waits for as long as any client of the
+  /// server does not read its result. With `may_postpone` that step is left to a later call.
+  void drop(const std::string& oid, bool may_postpone);
 
   /// Reclaims the rows of dropped databases, as there is no autovacuum to do it.
   void vacuum();
 
  private:
   Rows query(const std::string& sql);
+  bool try_drop(const std::string& oid, bool may_postpone);
+  bool run_drop(const std::string& name, bool may_postpone);
   void remove_obstacles(const std::string& oid, const std::string& name);
 
   const Server& server_;
   const std::string& description_;
   std::optional<Connection> session_;
+  std::optional<Connection> watcher_;
+  std::vector<std::string> postponed_;
 };
 
 }  // namespace mayfly

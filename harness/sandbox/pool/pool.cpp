@@ -42,8 +42,9 @@ std::string Pool::acquire() {
   while (ready_.empty()) {
     if (stopping_) throw Error("mayfly is stopping");
     if (!failure_.empty()) throw Error("cannot make a database: {}", failure_);
+    const auto deadline = std::max(asked, last_released_) + patience + 2 * time_to_make_;
     if (making_ + coming_back() == 0 && !can_grow() &&
-        (exhausted_ || total_ == 0 || Clock::now() > std::max(asked, last_released_) + patience)) {
+        (exhausted_ || total_ == 0 || Clock::now() > deadline)) {
       exhausted_ = true;
       throw exhaustion();
     }

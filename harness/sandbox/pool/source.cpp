@@ -38,7 +38,7 @@ void Source::fill(Catalog& catalog, Instance& instance) const {
 void Source::empty(Catalog& catalog, Instance& instance) const {
   if (instance.oid.empty() && !recycles()) instance.oid = catalog.oid_of(instance.name);
   if (instance.oid.empty()) return;
-  catalog.drop(instance.oid);
+  catalog.drop(instance.oid, recycles());
   if (recycles()) remove_tree(cluster_.data() / "base" / instance.oid);
   instance.oid.clear();
 }
