@@ -50,8 +50,8 @@ Turns colour off.
 Server options, read from the working directory.
 A key is an option's name with underscores for dashes; a flag beats the file.
 .TP
-.I /usr/share/doc/mayfly
-The full manual.
+.I share/doc/mayfly
+The full manual, below the prefix that mayfly is installed in.
 .SH EXIT STATUS
 The command's own; 128+n for signal n; 125 for any failure of mayfly itself;
 126 and 127 for a command that cannot be run or found.
