@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "fixture/yaml.hpp"
+#include "cli/fixture_keys.hpp"
 #include "os/text.hpp"
 
 namespace mayfly {
@@ -11,32 +11,32 @@ namespace {
 
 using Kind = YamlNode::Kind;
 
+/// Aliases may not take it much past its size either, as each value becomes a copy.
+constexpr YamlLimits config_limits{.bytes = 4 << 20, .repeats = 4 << 20};
+
 class ConfigReader {
  public:
-  ConfigReader(fs::path file, Config& config) : file_(std::move(file)), config_(config) {}
-
-  [[nodiscard]] std::string origin(const YamlNode& node) const {
-    return fmt::format("{}:{}", file_.string(), node.line);
-  }
+  ConfigReader(const YamlFile& file, Config& config) : file_(file), config_(config) {}
 
   [[nodiscard]] const ConfigKey& key_of(const YamlNode& name) const {
+    const std::string wanted = plain_key(name);
     std::vector<std::string> known;
     for (const auto& key : config_keys()) {
       const auto names = key.names();
-      if (std::count(names.begin(), names.end(), name.text) != 0) return key;
+      if (std::count(names.begin(), names.end(), wanted) != 0) return key;
       known.push_back(names.front());
     }
-    throw Error("{}: unknown key '{}'; did you mean '{}'?", origin(name), name.text,
-                nearest_word(to_lower(name.text), known));
+    refuse_key(file_, name, known);
   }
 
   void apply(const ConfigKey& key, const YamlNode& node) {
     if (node.kind == Kind::list && key.shape != ConfigKey::Shape::single) {
-      for (const auto& item : node.items) apply_one(key, item, "");
+      for (const auto& item : node.items()) apply(key, item);
     } else if (node.kind == Kind::map && key.shape == ConfigKey::Shape::map) {
-      for (size_t i = 0; i < node.keys.size(); ++i) {
-        apply_one(key, node.items[i], node.keys[i].text + "=");
-      }
+      for (const auto& [name, value] : node.entries())
+        apply_one(key, value, fmt::format("{}=", name.text()));
+    } else if (node.kind == Kind::map && key.flag == "fixture") {
+      config_.sandbox.fixtures.push_back(read_fixture(file_, node));
     } else if (node.kind != Kind::null) {
       apply_one(key, node, "");
     }
@@ -44,26 +44,16 @@ class ConfigReader {
 
  private:
   void apply_one(const ConfigKey& key, const YamlNode& node, const std::string& prefix) {
-    if (key.flag == "fixture" && node.kind == Kind::map) {
-      config_.sandbox.fixtures.push_back(read_step(node));
-      return;
-    }
     try {
       if (node.kind != Kind::scalar) throw Error("expected one value; put it in quotes");
-      key.set(config_, {prefix + node.text, file_.parent_path(), origin(node)});
+      key.set(config_, {prefix + std::string(node.text()), fs::path(file_.name()).parent_path(),
+                        file_.where(node)});
     } catch (const Error& error) {
-      throw Error("{}: {}: {}", origin(node), key.names().front(), error.what());
+      throw Error("{}: {}: {}", file_.where(node), key.names().front(), error.what());
     }
   }
 
-  [[nodiscard]] FixtureSpec read_step(const YamlNode& node) const {
-    if (node.keys.size() != 1 || node.keys[0].text != "sql" || node.items[0].kind != Kind::scalar) {
-      throw Error("{}: a fixture is a path, or `sql:` with its text", origin(node));
-    }
-    return {.kind = FixtureSpec::Kind::sql, .sql = node.items[0].text, .origin = origin(node)};
-  }
-
-  fs::path file_;
+  const YamlFile& file_;
   Config& config_;
 };
 
@@ -76,21 +66,25 @@ fs::path find_config_file() {
   return {};
 }
 
-void apply_config_file(const fs::path& file, const std::vector<const ConfigKey*>& replaced,
+void apply_config_file(const fs::path& path, const std::vector<const ConfigKey*>& replaced,
                        Config& config) {
-  const YamlNode root = read_yaml(file);
-  if (root.kind == Kind::null) return;
-  ConfigReader reader(file, config);
+  const YamlFile file(read_yaml_text(path, "", config_limits), path, config_limits);
+  if (file.documents().empty()) return;
+  if (file.documents().size() > 1) {
+    throw Error("{}: a second document starts here; remove the --- above it",
+                file.where(file.documents()[1]));
+  }
+  const YamlNode& root = file.documents().front();
   if (root.kind != Kind::map)
-    throw Error("{}: expected lines of `key: value`", reader.origin(root));
+    throw Error("{}: expected lines of `key: value`, with a plain space after the colon",
+                file.where(root));
+  ConfigReader reader(file, config);
   std::set<const ConfigKey*> seen;
-  for (size_t i = 0; i < root.keys.size(); ++i) {
-    const ConfigKey& key = reader.key_of(root.keys[i]);
-    if (!seen.insert(&key).second) {
-      throw Error("{}: '{}' is given twice; keep one", reader.origin(root.keys[i]),
-                  root.keys[i].text);
-    }
-    if (std::count(replaced.begin(), replaced.end(), &key) == 0) reader.apply(key, root.items[i]);
+  for (const auto& [name, value] : root.entries()) {
+    const ConfigKey& key = reader.key_of(name);
+    if (!seen.insert(&key).second)
+      throw Error("{}: '{}' is given twice; keep one", file.where(name), name.text());
+    if (std::count(replaced.begin(), replaced.end(), &key) == 0) reader.apply(key, value);
   }
 }
 

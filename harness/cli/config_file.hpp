@@ -8,7 +8,7 @@ namespace mayfly {
 fs::path find_config_file();
 
 /// Sets what the file says, but for the keys in `replaced`. Throws an Error that names the line.
-void apply_config_file(const fs::path& file, const std::vector<const ConfigKey*>& replaced,
+void apply_config_file(const fs::path& path, const std::vector<const ConfigKey*>& replaced,
                        Config& config);
 
 }  // namespace mayfly

@@ -1,7 +1,9 @@
 #include "cli/config_keys.hpp"
 
 #include <algorithm>
+#include <limits>
 
+#include "fixture/characters.hpp"
 #include "os/text.hpp"
 
 namespace mayfly {
@@ -9,13 +11,6 @@ namespace {
 
 using Value = const ConfigValue&;
 using Shape = ConfigKey::Shape;
-
-bool to_switch(Value value) {
-  const std::string word = to_lower(value.text);
-  if (word == "true" || word == "yes" || word == "on" || word == "1") return true;
-  if (word == "false" || word == "no" || word == "off" || word == "0") return false;
-  throw Error("'{}' is neither true nor false", value.text);
-}
 
 const std::string& to_text(Value value) {
   if (value.text.empty()) throw Error("the value is empty; give one, or leave the option out");
@@ -50,9 +45,25 @@ std::uint64_t to_bytes(Value value) {
   return *bytes;
 }
 
+Seconds to_age(Value value) {
+  const std::string text = to_lower(value.text);
+  if (text == "forever") return Seconds(std::numeric_limits<double>::infinity());
+  std::string_view rest = text;
+  const auto count = parse_number<std::uint32_t>(take_digits(rest));
+  const std::string_view unit = trim(rest);
+  const int seconds = unit == "s" || count == 0               ? 1
+                      : is_one_of(unit, {"m", "min"})         ? 60
+                      : unit == "h"                           ? 3600
+                      : is_one_of(unit, {"d", "day", "days"}) ? 86400
+                                                              : 0;
+  if (!count || seconds == 0)
+    throw Error("'{}' is not an age such as 90s, 15m, 1h, 7d or forever", value.text);
+  return Seconds(*count) * seconds;
+}
+
 std::pair<std::string, std::string> to_assignment(Value value) {
   const size_t equals = to_text(value).find('=');
-  const std::string name(trim(value.text.substr(0, equals)));
+  const std::string name(trim(std::string_view(value.text).substr(0, equals)));
   if (equals == std::string::npos || name.empty())
     throw Error("'{}' is not NAME=VALUE", value.text);
   return {name, value.text.substr(equals + 1)};
@@ -82,6 +93,13 @@ void set_postgres(Config& config, Value value) {
 
 }  // namespace
 
+bool to_switch(Value value) {
+  const std::string word = to_lower(value.text);
+  if (is_one_of(word, {"true", "yes", "on", "1"})) return true;
+  if (is_one_of(word, {"false", "no", "off", "0"})) return false;
+  throw Error("'{}' is neither true nor false", value.text);
+}
+
 fs::path ConfigValue::path() const {
   const auto home = inherited_variable("HOME");
   if (home && text.starts_with("~/")) return *home + text.substr(1);
@@ -107,7 +125,7 @@ const std::vector<ConfigKey>& config_keys() {
        [](Config& c, Value v) { c.sandbox.durable = to_switch(v); }},
       {"fixture", "PATH", "A file or folder to load; repeats",
        [](Config& c, Value v) {
-         c.sandbox.fixtures.push_back({.path = v.path(), .origin = v.origin});
+         c.sandbox.fixtures.push_back({.path = v.path(), .origin = v.origin, .folder = v.base});
        },
        Shape::list, "fixtures"},
       {"database", "NAME", "The tests' database (default: test)",
@@ -145,6 +163,9 @@ const std::vector<ConfigKey>& config_keys() {
        [](Config& c, Value v) { c.sandbox.cache.folder = v.path(); }},
       {"cache-limit", "SIZE", "The most that snapshots may take up (default: 2GB)",
        [](Config& c, Value v) { c.sandbox.cache.limit = to_bytes(v); }},
+      {"cache-max-age", "AGE",
+       "When to rebuild a snapshot that may hold the time it was made (default: 1h)",
+       [](Config& c, Value v) { c.sandbox.cache.max_age = to_age(v); }},
       {"no-cache", "", "Run initdb and the fixtures every time",
        [](Config& c, Value v) { c.use_cache = !to_switch(v); }},
       {"keep-on-failure", "", "Keep a failed run's data, and say how to open it",

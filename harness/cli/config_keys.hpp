@@ -17,6 +17,9 @@ struct ConfigValue {
   [[nodiscard]] fs::path path() const;
 };
 
+/// true, yes, on and 1, or their opposites, in any case. Throws an Error for anything else.
+bool to_switch(const ConfigValue& value);
+
 /// A server option: both a flag and a key of mayfly.yaml.
 struct ConfigKey {
   enum class Shape {

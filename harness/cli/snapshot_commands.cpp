@@ -1,10 +1,10 @@
-#include <fcntl.h>
-
 #include "cli/commands.hpp"
 #include "cli/config.hpp"
 #include "cli/console.hpp"
-#include "os/stopwatch.hpp"
+#include "cli/table.hpp"
+#include "fixture/facts.hpp"
 #include "os/text.hpp"
+#include "sandbox/provenance.hpp"
 
 namespace mayfly {
 namespace {
@@ -17,14 +17,6 @@ std::string format_age(std::chrono::system_clock::time_point then) {
   return fmt::format("{} days", seconds / 86400);
 }
 
-std::string made_from(const Cache::Entry& entry) {
-  try {
-    return Snapshot(open_file(entry.path, O_RDONLY)).note("made from");
-  } catch (const Error& error) {
-    return fmt::format("unusable: {}", error.what());
-  }
-}
-
 std::string total_of(const std::vector<Cache::Entry>& entries) {
   std::uint64_t bytes = 0;
   for (const auto& entry : entries) bytes += entry.bytes;
@@ -34,13 +26,16 @@ std::string total_of(const std::vector<Cache::Entry>& entries) {
 
 void list(const CacheOptions& options) {
   const auto entries = Cache(options).entries();
-  constexpr const char* row = "{:<12}  {:>7}  {:>9}  {}\n";
-  std::string text =
-      entries.empty() ? "" : fmt::format(row, "KEY", "SIZE", "LAST USED", "MADE FROM");
+  Table rows{{"KEY", "SIZE", "AGE", "LAST USED", "MADE FROM"}};
   for (const auto& entry : entries) {
-    text += fmt::format(row, entry.key.substr(0, 12), format_bytes(entry.bytes),
-                        format_age(entry.used), made_from(entry));
+    const Description origin = description_of(Cache::notes_of(entry));
+    rows.push_back({entry.key.substr(0, 12), format_bytes(entry.bytes),
+                    origin.made ? format_age(*origin.made) : "-", format_age(entry.used),
+                    origin.made
+                        ? origin.made_from + (origin.holds_time ? " [may hold the time]" : "")
+                        : "damaged, or of another version"});
   }
+  const std::string text = entries.empty() ? "" : align_columns(rows);
   print_result(text + fmt::format("{} of at most {}, in {}\n", total_of(entries),
                                   format_bytes(options.limit), options.folder.string()));
 }
@@ -60,17 +55,56 @@ int manage_cache(const CacheOptions& options, const std::vector<std::string>& wo
   return 0;
 }
 
+/// What a reader of the list would not guess from the step's name.
+std::string remarks(const Step& step) {
+  const StepFacts& facts = facts_of(step);
+  std::vector<std::string> lines;
+  if (step.kind == Step::Kind::rows && step.files.front().path != step.label) {
+    lines.emplace_back("rows, in foreign-key order, from:");
+    for (const auto& file : step.files) lines.push_back(file.path);
+  }
+  if (!facts.down_sections.empty()) lines.emplace_back("without its down section");
+  if (facts.needs_transaction) lines.emplace_back("in a transaction");
+  for (const auto& read : facts.reads) lines.push_back("reads " + read.path);
+  if (!step.declared.empty())
+    lines.push_back(fmt::format("inputs: {} file{}", step.declared.size(),
+                                step.declared.size() == 1 ? "" : "s"));
+  if (!facts.unknowable.empty()) lines.push_back("not cached: " + facts.unknowable);
+  std::string text;
+  for (const auto& line : lines) text += fmt::format("{:8}{}\n", "", line);
+  return text;
+}
+
+int list_fixtures(const std::vector<FixtureSpec>& specs) {
+  const Plan plan = plan_fixtures(specs);
+  if (plan.steps.empty())
+    print_message("there are no fixtures; pass --fixture, or list them in mayfly.yaml");
+  std::string text;
+  for (size_t i = 0; i < plan.steps.size(); ++i) {
+    text += fmt::format("{:4}  {}\n{}", i + 1, plan.steps[i].label, remarks(plan.steps[i]));
+  }
+  for (const auto& skipped : plan.skipped)
+    text += fmt::format("skipped {}: {}\n", skipped.path, skipped.reason);
+  print_result(text);
+  return 0;
+}
+
 }  // namespace
 
 std::vector<Command> snapshot_subcommands() {
   const ConfigFlags flags;
-  return {{.name = "cache",
-           .operands = "[list|prune|clear]",
-           .summary = "List the snapshots, prune them to the limit, or delete them all",
-           .options = flags.options({"cache-dir", "cache-limit"}),
-           .run = [flags](const auto& words) {
-             return manage_cache(flags.resolve().sandbox.cache, words);
-           }}};
+  return {
+      {.name = "fixtures",
+       .summary = "List the fixtures' steps in order, and what is skipped, without running them",
+       .options = flags.options({"fixture"}),
+       .run = [flags](const auto&) { return list_fixtures(flags.resolve().sandbox.fixtures); }},
+      {.name = "cache",
+       .operands = "[list|prune|clear]",
+       .summary = "List the snapshots, prune them to the limit, or delete them all",
+       .options = flags.options({"cache-dir", "cache-limit"}),
+       .run = [flags](const auto& words) {
+         return manage_cache(flags.resolve().sandbox.cache, words);
+       }}};
 }
 
 }  // namespace mayfly

@@ -2,6 +2,10 @@
 
 #include <fcntl.h>
 
+#include <set>
+
+#include "fixture/facts.hpp"
+#include "fixture/load.hpp"
 #include "os/text.hpp"
 #include "sandbox/restore.hpp"
 #include "sandbox/seed.hpp"
@@ -10,6 +14,16 @@ namespace mayfly {
 namespace {
 
 constexpr std::uint64_t empty_cluster_bytes = 32 << 20;
+
+/// Whether loading the steps is likely to take longer than a snapshot does.
+bool is_costly(std::span<const Step> steps) {
+  std::uint64_t bytes = 0;
+  for (const Step& step : steps) {
+    if (step.kind == Step::Kind::command) return true;
+    for (const auto& file : step.files) bytes += tree_bytes(file.path);
+  }
+  return bytes >= 128 << 10;
+}
 
 }  // namespace
 
@@ -28,50 +42,148 @@ Builder::Builder(const SandboxOptions& options, const Recipe& recipe, Timings& t
 std::optional<Snapshot> Builder::find() {
   lock_.reset();
   auto found = read_or_lock(recipe_.key(), lock_);
-  if (found) use_ = CacheUse::hit;
+  if (found) {
+    use_ = CacheUse::hit;
+    check_not_empty(*found);
+  }
   timings_.charge("lookup");
   return found;
 }
 
 std::uint64_t Builder::expected_bytes() const {
   std::uint64_t bytes = empty_cluster_bytes;
-  for (const auto& step : recipe_.steps) bytes += tree_bytes(step.spec.path);
+  for (const auto& spec : options_.fixtures) bytes += tree_bytes(spec.path);
   return bytes;
 }
 
 Snapshot Builder::build(const Cluster& cluster) {
-  size_t done = recipe_.steps.size();
+  const auto& steps = recipe_.steps;
+  size_t done = steps.size();
   std::optional<Snapshot> earlier;
   while (done > 0 && !earlier) earlier = read(recipe_.keys[--done]);
+  size_t cachable = done;
+  while (cachable < steps.size() && facts_of(steps[cachable]).unknowable.empty()) ++cachable;
+  if (use_ == CacheUse::miss && cachable < steps.size()) {
+    options_.notify(
+        fmt::format("{}, so it runs every time; to cache it, list what it reads under `inputs:`",
+                    facts_of(steps[cachable]).unknowable));
+  } else if (use_ == CacheUse::miss && !change_) {
+    find_change();
+  }
+  announce(done);
+  timings_.charge("lookup");
   if (earlier) {
     restore(*earlier, cluster);
   } else {
     make_cluster(cluster);
   }
 
-  auto notes = seed(cluster, options_, std::span(recipe_.steps).subspan(done), !earlier);
-  timings_.charge("seed");
-  std::vector<std::string> labels;
-  labels.reserve(recipe_.steps.size());
-  for (const auto& step : recipe_.steps) labels.push_back(step.label);
-  notes["made from"] = fmt::format("database {}{}{}", options_.database, labels.empty() ? "" : ": ",
-                                   join(labels, ", "));
-
-  // What was loaded matches the key only if no input changed meanwhile.
-  const bool is_current = use_ == CacheUse::miss && make_recipe(options_).key() == recipe_.key();
-  auto snapshot = is_current ? store(recipe_.key(), cluster, notes) : std::nullopt;
+  Snapshot::Notes notes = earlier ? earlier->notes() : Snapshot::Notes();
+  std::optional<Snapshot> snapshot;
+  bool is_new = !earlier;
+  for (const size_t stop : stops(done, cachable)) {
+    // Others need not wait for what will not be cached.
+    if (stop > cachable) lock_.reset();
+    const Stage stage{done, stop, std::chrono::system_clock::now()};
+    auto loaded = seed(cluster, options_, std::span(steps).subspan(done, stop - done),
+                       std::exchange(is_new, false));
+    record_provenance(loaded, notes, recipe_, stage);
+    notes = std::move(loaded);
+    done = stop;
+    timings_.charge("seed");
+    snapshot = stop <= cachable ? store_if_current(stop, cluster, notes) : std::nullopt;
+    timings_.charge("snapshot");
+  }
   lock_.reset();
   if (!snapshot) {
     snapshot = Snapshot::create(cluster.data(), notes,
                                 open_file(cluster.folder / "snapshot", O_RDWR | O_CREAT | O_EXCL));
   }
   timings_.charge("snapshot");
+  check_not_empty(*snapshot);
   return std::move(*snapshot);
+}
+
+/// The counts of steps after which the server stops for a snapshot. What has changed once is likely
+/// to change again, so one is taken just before it if that saves enough.
+std::vector<size_t> Builder::stops(size_t done, size_t cachable) const {
+  std::set<size_t> stops{recipe_.steps.size()};
+  if (use_ == CacheUse::miss && cachable > done) stops.insert(cachable);
+  if (use_ == CacheUse::miss && change_ && change_->step > done && change_->step < cachable &&
+      is_costly(std::span(recipe_.steps).subspan(done, change_->step - done))) {
+    stops.insert(change_->step);
+  }
+  return {stops.begin(), stops.end()};
+}
+
+void Builder::find_change() {
+  if (recipe_.steps.empty()) return;
+  for (const auto& entry : cache_.entries()) {
+    const auto notes = Cache::notes_of(entry);
+    if (!is_forerunner(notes, recipe_)) continue;
+    change_ = difference(notes, recipe_);
+    return;
+  }
+}
+
+void Builder::announce(size_t done) const {
+  if (change_ && !change_->text.empty()) options_.notify("rebuilding: " + change_->text);
+  std::vector<const Skipped*> surprises;
+  for (const auto& skipped : recipe_.skipped) {
+    if (skipped.surprising) surprises.push_back(&skipped);
+  }
+  if (!surprises.empty() && done == 0) {
+    options_.notify(fmt::format(
+        "skipping {} ({}){}", surprises[0]->path, surprises[0]->reason,
+        surprises.size() > 1
+            ? fmt::format(" and {} more; `mayfly fixtures` lists them", surprises.size() - 1)
+            : ""));
+  }
+  for (const Step& step : std::span(recipe_.steps).subspan(done)) {
+    const auto& databases = facts_of(step).connects_to;
+    if (databases.empty() || databases.contains(options_.database)) continue;
+    options_.notify(fmt::format(
+        "{} connects to the database {}, and the tests get {}; if they need that one, pass "
+        "--database {}",
+        step.label, *databases.begin(), options_.database, shell_quote(*databases.begin())));
+  }
+}
+
+void Builder::check_not_empty(const Snapshot& snapshot) const {
+  if (!snapshot.notes().contains(left_empty_note)) return;
+  if (const std::string other = snapshot.note(left_empty_note); !other.empty()) {
+    throw Error(
+        "the fixtures filled the database {} and left the tests' database, {}, empty; pass "
+        "--database {}",
+        other, options_.database, shell_quote(other));
+  }
+  if (std::any_of(options_.fixtures.begin(), options_.fixtures.end(),
+                  [](const auto& spec) { return spec.kind != FixtureSpec::Kind::sql; })) {
+    options_.notify(fmt::format("the fixtures left the database {} empty", options_.database));
+  }
+}
+
+std::optional<Snapshot> Builder::store_if_current(size_t steps, const Cluster& cluster,
+                                                  const Snapshot::Notes& notes) {
+  if (use_ == CacheUse::off) return std::nullopt;
+  // What was loaded matches the key only if no input changed meanwhile.
+  const std::string& key = recipe_.keys[steps];
+  const Recipe now = make_recipe(options_);
+  if (steps >= now.keys.size() || now.keys[steps] != key || changed_include(notes, now)) {
+    options_.notify("not caching, as a fixture or an input changed while it was loaded");
+    return std::nullopt;
+  }
+  std::optional<FileLock> lock;
+  if (key != recipe_.key()) {
+    if (auto stored = read_or_lock(key, lock)) return stored;
+  }
+  return store(key, cluster, notes);
 }
 
 void Builder::discard_damaged(const DamagedSnapshot& damage) {
   options_.notify(fmt::format("rebuilding a damaged snapshot: {}", damage.what()));
   cache_.discard(last_read_);
+  change_.emplace();
   if (use_ == CacheUse::hit) use_ = CacheUse::miss;
   // A read-only cache would hand out the same file again.
   if (access(options_.cache.folder.c_str(), W_OK) != 0) reads_ = false;
@@ -85,7 +197,7 @@ void Builder::make_cluster(const Cluster& cluster) {
   }
   initdb(cluster, options_.initdb);
   timings_.charge("initdb");
-  store(recipe_.cluster_key, cluster, {{"made from", "initdb, locale " + options_.initdb.locale}});
+  store(recipe_.cluster_key, cluster, cluster_notes(recipe_, options_.initdb.locale));
   timings_.charge("snapshot");
 }
 
@@ -99,7 +211,14 @@ std::optional<Snapshot> Builder::read(const std::string& key) {
   if (!reads_) return std::nullopt;
   last_read_ = key;
   try {
-    return cache_.find(key);
+    auto found = cache_.find(key);
+    if (!found) return std::nullopt;
+    auto change = changed_include(found->notes(), recipe_);
+    if (!change)
+      change = expiry(found->notes(), options_.cache.max_age, std::chrono::system_clock::now());
+    if (!change) return found;
+    if (key == recipe_.key()) change_ = change;
+    return std::nullopt;
   } catch (const DamagedSnapshot& damage) {
     discard_damaged(damage);
     return std::nullopt;

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "sandbox/recipe.hpp"
+#include "sandbox/provenance.hpp"
 #include "sandbox/timings.hpp"
 
 namespace mayfly {
@@ -35,10 +35,17 @@ class Builder {
   [[nodiscard]] CacheUse cache_use() const { return use_; }
 
  private:
+  /// Nothing for a snapshot that is absent, damaged or stale.
   std::optional<Snapshot> read(const std::string& key);
   std::optional<Snapshot> read_or_lock(const std::string& key, std::optional<FileLock>& lock);
   std::optional<Snapshot> store(const std::string& key, const Cluster& cluster,
                                 const Snapshot::Notes& notes);
+  std::optional<Snapshot> store_if_current(size_t steps, const Cluster& cluster,
+                                           const Snapshot::Notes& notes);
+  void find_change();
+  void announce(size_t done) const;
+  [[nodiscard]] std::vector<size_t> stops(size_t done, size_t cachable) const;
+  void check_not_empty(const Snapshot& snapshot) const;
   void restore(const Snapshot& snapshot, const Cluster& cluster);
   void make_cluster(const Cluster& cluster);
   void give_up_storing(const SystemError& error);
@@ -51,6 +58,7 @@ class Builder {
   CacheUse use_;
   std::optional<FileLock> lock_;
   std::string last_read_;
+  std::optional<Change> change_;  ///< Why there is a build, if this project has had one before.
 };
 
 }  // namespace mayfly

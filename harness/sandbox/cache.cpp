@@ -82,6 +82,14 @@ std::vector<Cache::Entry> Cache::entries() const {
   return found;
 }
 
+Snapshot::Notes Cache::notes_of(const Entry& entry) {
+  try {
+    return Snapshot(open_file(entry.path, O_RDONLY)).notes();
+  } catch (const Error&) {
+    return {};
+  }
+}
+
 std::vector<Cache::Entry> Cache::prune() const {
   std::vector<Entry> excess;
   std::uint64_t total = 0;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "os/file_lock.hpp"
+#include "os/stopwatch.hpp"
 #include "sandbox/snapshot.hpp"
 
 namespace mayfly {
@@ -15,6 +16,8 @@ constexpr std::uint64_t default_cache_limit = std::uint64_t{2} << 30;
 struct CacheOptions {
   fs::path folder;  ///< Empty for no cache.
   std::uint64_t limit = default_cache_limit;
+  /// For a snapshot that may hold the time at which it was made.
+  Seconds max_age = std::chrono::hours(1);
 };
 
 /// MAYFLY_CACHE_DIR, else $XDG_CACHE_HOME/mayfly, else ~/.cache/mayfly; empty if there is no home.
@@ -47,6 +50,9 @@ class Cache {
 
   /// The most recently used first.
   [[nodiscard]] std::vector<Entry> entries() const;
+
+  /// None for a snapshot that is gone or damaged. It does not count as a use.
+  static Snapshot::Notes notes_of(const Entry& entry);
 
   /// Deletes the leftovers of killed builds, and the least recently used snapshots beyond the
   /// limit. The latest stays whatever its size. Returns the snapshots that went.

@@ -1,34 +1,52 @@
 #include "sandbox/recipe.hpp"
 
+#include "os/text.hpp"
+
 namespace mayfly {
 namespace {
 
 /// Raise it when a change to mayfly changes what the same inputs give.
-constexpr std::string_view builder_version = "1";
+constexpr std::string_view builder_version = "3";
+
+template <typename Pairs>
+std::string framed(const Pairs& pairs) {
+  std::string text;
+  for (const auto& [name, value] : pairs) text += name + '\0' + value + '\0';
+  return text;
+}
 
 }  // namespace
 
 Recipe make_recipe(const SandboxOptions& options) {
+  Plan plan = plan_fixtures(options.fixtures);
   Recipe recipe{.installation = find_installation(options.postgres),
-                .steps = plan_fixtures(options.fixtures)};
+                .database = options.database,
+                .steps = std::move(plan.steps),
+                .skipped = std::move(plan.skipped)};
   Hasher hasher;
-  hasher.add_field("builder", builder_version)
-      .add_field("installation", recipe.installation.fingerprint())
-      .add_field("locale", options.initdb.locale);
-  for (const auto& argument : options.initdb.arguments) hasher.add_field("initdb", argument);
+  const auto add = [&](const char* name, std::string_view value) {
+    hasher.add_field(name, value);
+    recipe.options.emplace_back(name, value);
+  };
+  add("mayfly", builder_version);
+  add("PostgreSQL or the C library", recipe.installation.fingerprint());
+  add("the locale", options.initdb.locale);
+  add("initdb's arguments", join(options.initdb.arguments, {"\0", 1}));
   recipe.cluster_key = hasher.digest().hex();
 
-  hasher.add_field("database", options.database)
-      .add_field("user", options.user)
-      .add_field("superuser", options.superuser ? "yes" : "no");
-  for (const auto& [name, value] : options.settings) hasher.add_field("setting " + name, value);
+  add("the database's name", options.database);
+  add("the user", options.user + (options.superuser ? "+" : "-"));
+  add("the settings", framed(options.settings));
   recipe.keys.push_back(hasher.digest().hex());
 
-  if (!recipe.steps.empty()) {
-    hasher.add_field("extensions", recipe.installation.extension_fingerprint());
-  }
+  if (!recipe.steps.empty())
+    add("the installed extensions", recipe.installation.extension_fingerprint());
+  bool runs_programs = false;
   for (const auto& step : recipe.steps) {
-    recipe.keys.push_back(hasher.add_field("step", step.digest.hex()).digest().hex());
+    if (!step.spec->inputs.empty() && !std::exchange(runs_programs, true))
+      add("--env", framed(options.extra_variables));
+    hasher.add_bytes({reinterpret_cast<const char*>(&step.digest), sizeof step.digest});
+    recipe.keys.push_back(hasher.digest().hex());
   }
   return recipe;
 }

@@ -38,15 +38,15 @@ std::string prepare(const Server& server, SandboxOptions options, bool is_new) {
   return password;
 }
 
-void load(const Server& server, const Cluster& cluster, const SandboxOptions& options,
-          const std::string& password, std::span<const Step> steps) {
+LoadNotes load(const Server& server, const Cluster& cluster, const SandboxOptions& options,
+               const std::string& password, std::span<const Step> steps) {
   LoadTarget target{.installation = cluster.installation,
                     .socket = server.admin(options.database),
                     .network = client_endpoint(server, options, password)};
   target.socket.user = options.user;
   target.environment =
       client_environment(cluster.installation, client_variables(target.network, options));
-  load_steps(steps, target);
+  return load_steps(steps, target);
 }
 
 /// Does what autovacuum would have done for the planner. Small tables are left out: told that one
@@ -102,11 +102,12 @@ Snapshot::Notes seed(const Cluster& cluster, const SandboxOptions& options,
   load_libpq();
   server.wait_until_ready();
   const std::string password = prepare(server, options, is_new);
-  if (!steps.empty()) load(server, cluster, options, password, steps);
+  LoadNotes loaded = steps.empty() ? LoadNotes() : load(server, cluster, options, password, steps);
 
   // This connection also leaves the database's cache of the catalog for the snapshot.
   analyse(connect_as_admin(server, options.database));
   Snapshot::Notes notes = finish(server, options);
+  notes.merge(loaded);
   plan_isolation(cluster, server, options.database, notes);
   server.shut_down();
   return notes;
