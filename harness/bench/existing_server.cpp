@@ -1,5 +1,5 @@
 #include "bench/host.hpp"
-#include "bench/scratch_schema.hpp"
+#include "bench/scratch_space.hpp"
 #include "bench/trial_steps.hpp"
 #include "os/text.hpp"
 #include "postgres/quote.hpp"
@@ -9,7 +9,8 @@ namespace {
 
 constexpr const char* own_statements =
     "userid = (SELECT oid FROM pg_roles WHERE rolname = current_user) "
-    "AND dbid = (SELECT oid FROM pg_database WHERE datname = current_database())";
+    "AND dbid IN (SELECT oid FROM pg_database "
+    "WHERE datname = current_database() OR datname LIKE 'mayfly%')";
 
 /// libpq cannot see the PG* variables in this process, so they are filled in here.
 ConnectionKeywords keywords_from(const std::string& url) {
@@ -19,9 +20,9 @@ ConnectionKeywords keywords_from(const std::string& url) {
       throw Error("{} would show in pgbench's arguments; put it in a service file", name);
     }
     // The rest of the password would be taken for an address, and shown as one.
-    const bool is_address = name == "host" || name == "port" || name == "dbname";
-    if (is_address && contains(url, "://") && !value.starts_with('@') && contains(value, "@") &&
-        !contains(url, "%40")) {
+    const bool is_address = name == "host" || name == "port" ||
+                            (name == "dbname" && contains(url, "://") && contains(url, value));
+    if (is_address && value.find('@', name == "host" ? 1 : 0) != std::string::npos) {
       throw Error("the URL has a stray @ or /; in a password, write them as %40 and %2F");
     }
   }
@@ -52,9 +53,9 @@ std::string address_of(ConnectionKeywords keywords) {
          (keywords.contains("dbname") ? "/" + keywords["dbname"] : "");
 }
 
-class Schemas : public Host {
+class ScratchSpaces : public Host {
  public:
-  Schemas(ExistingServer options, const Workload& workload)
+  ScratchSpaces(ExistingServer options, const Workload& workload)
       : options_(std::move(options)), server_(keywords_from(options_.url)), workload_(workload) {}
 
   void add_variant(const VariantPlan& plan, Result& result) override {
@@ -62,7 +63,7 @@ class Schemas : public Host {
     result.server = address_of(server_);
     std::optional<Connection> session;
     try {
-      session.emplace(with_plan(server_, plan));
+      session.emplace(with_settings(server_, plan.settings));
     } catch (const Error& error) {
       const std::string_view reason = error.what();
       const size_t fatal = reason.rfind("FATAL:");
@@ -86,18 +87,14 @@ class Schemas : public Host {
   }
 
  private:
-  static ConnectionKeywords with_plan(ConnectionKeywords keywords, const VariantPlan& plan) {
-    for (const auto& [name, value] : plan.settings) keywords = with_setting(keywords, name, value);
-    return keywords;
-  }
-
   Trial trial(const VariantPlan& plan, Profile* profile) const {
-    const ScratchSchema schema(server_, options_.notify);
+    ScratchSpace space(server_, options_.notify);
     if (const auto seed = workload_.seed(); !seed.empty()) {
-      Connection connection(schema.keywords());
+      Connection connection(space.keywords());
       for (const auto& statement : seed) connection.query(statement);
     }
-    const Target target{.keywords = with_plan(schema.keywords(), plan),
+    space.apply(plan.settings);
+    const Target target{.keywords = space.keywords(),
                         .sequence_cache = plan.sequence_cache.value_or(1)};
     return exercise(workload_, target, profile, {server_, own_statements, options_.top_statements});
   }
@@ -110,7 +107,7 @@ class Schemas : public Host {
 }  // namespace
 
 std::unique_ptr<Host> existing_server(ExistingServer options, const Workload& workload) {
-  return std::make_unique<Schemas>(std::move(options), workload);
+  return std::make_unique<ScratchSpaces>(std::move(options), workload);
 }
 
 }  // namespace mayfly

@@ -40,7 +40,7 @@ struct ExistingServer {
   Notify notify;
 };
 
-/// A new schema for each trial.
+/// A new ScratchSpace for each trial.
 std::unique_ptr<Host> existing_server(ExistingServer options, const Workload& workload);
 
 }  // namespace mayfly

@@ -67,8 +67,6 @@ class SerialInsert : public Workload {
     connection.query(
         "CREATE TABLE sensor_log (sensor_log_id serial PRIMARY KEY, location varchar, "
         "reading bigint, reading_date timestamp)");
-    // Postgres-XL applies sequence_range only to a sequence whose cache was left alone.
-    if (target.sequence_cache == 1) return;
     connection.query(fmt::format("ALTER SEQUENCE {} CACHE {}", sequence, target.sequence_cache));
   }
 

@@ -190,7 +190,7 @@ std::string draw(const BreakEvenChart& chart) {
   constexpr double bottom = 200;
   const double slope = 1 - 1 / chart.speedup;
   const double dearest = std::max(chart.first_cost, chart.cached_cost);
-  const Scale x{0, 2 * dearest / slope, 64, 670};
+  const Scale x{0, 2 * dearest / slope, 64, 655};
   const Scale y{-1.05 * dearest, 2.05 * dearest, bottom, top};
   Svg svg;
   svg.text("faint", 0, 8, "Time saved by a new server");

@@ -29,6 +29,8 @@ std::string count_of(double count, const std::string& noun) {
 }
 
 std::string format_factor(double factor) {
+  if (factor < 0.01) return "under 0.01x";
+  if (factor > 9999) return "over 9999x";
   return fmt::format("{:.{}f}x", factor, factor < 10 ? 2 : factor < 100 ? 1 : 0);
 }
 

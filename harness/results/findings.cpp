@@ -26,8 +26,10 @@ bool is_repeat(const Comparison& comparison) {
 std::string effect(const Speedup& speedup) {
   const double share = saved_share(speedup.estimate());
   const auto interval = speedup.interval();
-  if (!interval) {
-    return fmt::format("took {} {} time in the one round", format_share(share),
+  // The ends of so wide an interval would only puzzle.
+  const bool is_vague = !interval || interval->high > 4 * interval->low;
+  if (is_vague && speedup.verdict() == Verdict::inconclusive) {
+    return fmt::format("took {} {} time, but that could well be noise", format_share(share),
                        share > 0 ? "less" : "more");
   }
   const std::string least = format_share(saved_share(interval->low));

@@ -5,25 +5,30 @@
 
 namespace mayfly {
 
-/// `keywords` with one more setting for the session.
-ConnectionKeywords with_setting(ConnectionKeywords keywords, const std::string& name,
-                                const std::string& value);
+/// `keywords` with more settings for the session.
+ConnectionKeywords with_settings(ConnectionKeywords keywords, const Settings& settings);
 
 /// Owns a schema with a random name on someone else's server. It is dropped even after an
 /// interruption; where that fails, `notify` gets the statement to run.
-class ScratchSchema {
+///
+/// On Postgres-XL and its kin it is a database. Their data nodes never learn the search path that a
+/// session started with, and would take the user's tables for those in a schema.
+class ScratchSpace {
  public:
-  ScratchSchema(const ConnectionKeywords& server, const Notify& notify);
+  ScratchSpace(const ConnectionKeywords& server, const Notify& notify);
 
-  /// For sessions whose search path is this schema alone, so that no unqualified name can reach
-  /// the user's tables. The constructor has checked that this holds.
+  /// For sessions in which no unqualified name can reach the user's tables.
   [[nodiscard]] const ConnectionKeywords& keywords() const { return keywords_; }
+
+  /// Gives `settings` to the sessions that start from now on.
+  void apply(const Settings& settings);
 
  private:
   /// A member, so that it also acts when the constructor throws.
   struct Remover {
     ConnectionKeywords server;
     Notify notify;
+    bool is_database = false;
     std::string name;  ///< Empty while there is nothing to remove.
     ~Remover();
   };
