@@ -10,20 +10,20 @@ pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
 # Only the headers of these two: libpq is opened at run time, and xxHash is compiled in.
 pkg_check_modules(headers REQUIRED libpq libxxhash)
 
-add_library(passwd_shim MODULE postgres/passwd_shim.cpp)
-target_link_options(passwd_shim PRIVATE -nostdlib -s)
-set(shim ${CMAKE_CURRENT_BINARY_DIR}/libpasswd_shim.so)
+add_library(initdb_shim MODULE postgres/initdb_shim.cpp)
+target_link_options(initdb_shim PRIVATE -s LINKER:--as-needed)
+set(shim ${CMAKE_CURRENT_BINARY_DIR}/libinitdb_shim.so)
 set_source_files_properties(postgres/initdb.cpp PROPERTIES
-  OBJECT_DEPENDS ${shim} COMPILE_DEFINITIONS MAYFLY_PASSWD_SHIM="${shim}")
+  OBJECT_DEPENDS ${shim} COMPILE_DEFINITIONS MAYFLY_INITDB_SHIM="${shim}")
 set_source_files_properties(cli/dispatch.cpp PROPERTIES
   COMPILE_DEFINITIONS MAYFLY_VERSION="${PROJECT_VERSION}")
 
 file(GLOB sources CONFIGURE_DEPENDS
   cli/*.cpp bench/*.cpp results/*.cpp sandbox/*.cpp sandbox/pool/*.cpp
   fixture/*.cpp postgres/*.cpp os/*.cpp)
-list(FILTER sources EXCLUDE REGEX passwd_shim)
+list(FILTER sources EXCLUDE REGEX initdb_shim)
 add_library(mayfly_core STATIC ${sources})
-add_dependencies(mayfly_core passwd_shim)
+add_dependencies(mayfly_core initdb_shim)
 target_include_directories(mayfly_core PUBLIC .)
 target_include_directories(mayfly_core SYSTEM PRIVATE ${headers_INCLUDE_DIRS})
 target_link_libraries(mayfly_core

@@ -4,13 +4,13 @@
 
 #include "os/text.hpp"
 
-// The bytes of passwd_shim.cpp's library.
+// The bytes of initdb_shim.cpp's library.
 asm(".pushsection .rodata\n"
-    "passwd_shim_begin: .incbin \"" MAYFLY_PASSWD_SHIM
+    "initdb_shim_begin: .incbin \"" MAYFLY_INITDB_SHIM
     "\"\n"
-    "passwd_shim_end:\n"
+    "initdb_shim_end:\n"
     ".popsection");
-extern "C" const char passwd_shim_begin[], passwd_shim_end[];
+extern "C" const char initdb_shim_begin[], initdb_shim_end[];
 
 namespace mayfly {
 namespace {
@@ -43,9 +43,10 @@ void initdb(const Cluster& cluster, const InitdbOptions& options) {
   if (cluster.installation.major >= 18) arguments.emplace_back("--no-data-checksums");
   arguments.insert(arguments.end(), options.arguments.begin(), options.arguments.end());
   Launch launch = cluster.launch("initdb", arguments);
-  const Fd shim = memory_file({&passwd_shim_begin[0], &passwd_shim_end[0]});
+  const Fd shim = memory_file({&initdb_shim_begin[0], &initdb_shim_end[0]});
   launch.passed = shim.get();
   launch.environment["LD_PRELOAD"] = fmt::format("/proc/self/fd/{}", shim.get());
+  launch.environment["MAYFLY_SHARED_MEMORY"] = cluster.sockets();
   // On SIGTERM initdb lets the backend that it runs finish, so no shared memory is left.
   launch.stop_signal = SIGTERM;
   const bool customised = !options.arguments.empty() || options.locale != InitdbOptions().locale;
