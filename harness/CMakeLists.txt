@@ -1,5 +1,4 @@
-set(Boost_USE_STATIC_LIBS ON)
-find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS filesystem)
+find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
@@ -28,7 +27,7 @@ target_include_directories(mayfly_core PUBLIC .)
 target_include_directories(mayfly_core SYSTEM PRIVATE ${headers_INCLUDE_DIRS})
 target_link_libraries(mayfly_core
   PUBLIC fmt::fmt Threads::Threads
-  PRIVATE Boost::filesystem nlohmann_json::nlohmann_json PkgConfig::nettle PkgConfig::yaml
+  PRIVATE Boost::headers nlohmann_json::nlohmann_json PkgConfig::nettle PkgConfig::yaml
           ZLIB::ZLIB ${CMAKE_DL_LIBS})
 if(MAYFLY_SANITIZE)
   target_compile_options(mayfly_core PUBLIC -fsanitize=${MAYFLY_SANITIZE} -fno-sanitize-recover=all)

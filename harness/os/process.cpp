@@ -9,6 +9,8 @@
 #include <array>
 #include <boost/version.hpp>
 #include <utility>
+
+#define BOOST_PROCESS_USE_STD_FS
 #if BOOST_VERSION >= 108600
 #include <boost/process/v1/child.hpp>
 #include <boost/process/v1/exe.hpp>
