@@ -100,13 +100,13 @@ Variant read_variant(const Field& field) {
                   .durable = field["durable"].flag(),
                   .first_start = field["first_start_seconds"].number(),
                   .peak_bytes = field["peak_bytes"].count(),
-                  .profile = {.statements = field["statements"].list(read_statement),
-                              .top_statements = field["top_statements"].list(read_statement)},
                   .trials = field["trials"].list(read_trial)};
   if (variant.name.empty()) field["name"].refuse("given");
   for (const auto& name : field["settings"].keys()) {
     variant.settings[name] = field["settings"][name].text();
   }
+  variant.profile.statements = field["statements"].list(read_statement);
+  variant.profile.top_statements = field["top_statements"].list(read_statement);
   if (const Field latency = field["latency_ms"]) {
     variant.profile.latency = {latency["p50"].number(), latency["p95"].number(),
                                latency["p99"].number()};

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <utility>
+
+#include "results/result.hpp"
+
+namespace mayfly::testing {
+
+/// A variant's name, and its run time in each round.
+using RunTimes = std::pair<std::string, std::vector<double>>;
+
+/// A result of `compare` whose trials took only these run times. Each variant's `use` is
+/// "use NAME".
+Result result_of(const std::vector<RunTimes>& variants);
+
+}  // namespace mayfly::testing
