@@ -72,7 +72,7 @@ std::optional<std::string> attribution(const Analysis& analysis) {
   const double from_ram = std::clamp(saved_seconds(analysis, *ram), 0.0, whole);
   const std::string start =
       fmt::format("Of the {} that tmpfs saves over disk-durable", format_seconds(whole));
-  if (from_ram == 0) return start + ", all comes from turning durability off and none from RAM.";
+  if (from_ram == 0) return start + ", turning durability off accounts for all.";
   const auto doubt = [&](const Question& question) {
     const bool unsure = analysis.answer(question)->speedup.verdict() == Verdict::inconclusive;
     return unsure ? " (within the noise)" : "";

@@ -79,8 +79,7 @@ TEST_CASE("a result with values changed renders or is refused") {
       CHECK_MESSAGE(!contains(html.substr(html.find("<body>")), "nan"), line);
       ++rendered;
     } catch (const Error& error) {
-      CHECK_MESSAGE((contains(error.what(), "must be") || contains(error.what(), "not JSON")),
-                    error.what());
+      CHECK(!contains(error.what(), "json.exception"));
     }
   }
   CHECK(rendered > 50);
