@@ -153,6 +153,8 @@ void check_abuse(const Settings& settings, const std::string& method, size_t cyc
   SandboxOptions options = seeded_with(fixture);
   options.settings = settings;
   options.settings["max_prepared_transactions"] = "100";
+  // A long run may be suspended for a while.
+  options.settings["authentication_timeout"] = "10min";
   Sandbox sandbox(options);
   CHECK(sandbox.isolation().method == method);
   const std::string expected = portrait(sandbox, "test");
@@ -161,10 +163,14 @@ void check_abuse(const Settings& settings, const std::string& method, size_t cyc
   main.query("DELETE FROM child; DROP TABLE scratch; ALTER DATABASE test RESET ALL; CHECKPOINT");
 
   const auto seed = std::stoul(inherited_variable("MAYFLY_SEED").value_or("1"));
-  parallel_for(cycles, 4, [&](size_t cycle) {
-    std::seed_seq seeds{seed, cycle};
-    abuse(sandbox, expected, std::mt19937(seeds));
-  });
+  try {
+    parallel_for(cycles, 4, [&](size_t cycle) {
+      std::seed_seq seeds{seed, cycle};
+      abuse(sandbox, expected, std::mt19937(seeds));
+    });
+  } catch (const Error& error) {
+    FAIL(std::string(error.what()), "\n", sandbox.server().log_excerpt());
+  }
 
   CHECK(eventually([&] {
     return main.query_value(R"(
