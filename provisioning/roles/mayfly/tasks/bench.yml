@@ -1,7 +1,7 @@
 ---
 - name: The result is on the controller
   vars:
-    results: "{{ [mayfly_cwd, mayfly_results_dir] | path_join }}"
+    results: "{{ mayfly_results_dir | realpath }}"
     arguments: "{{ mayfly_bench_args if mayfly_bench_args is string else mayfly_bench_args | map('quote') | join(' ') }}"
   block:
     # Were the benchmark to fail, `mayfly report` would take an older result for this run's.

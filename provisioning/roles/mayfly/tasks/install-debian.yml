@@ -39,7 +39,7 @@
 
     - name: The given package is on the host
       ansible.builtin.copy:
-        src: "{{ [mayfly_cwd, mayfly_deb] | path_join }}"
+        src: "{{ mayfly_deb | realpath }}"
         dest: "{{ mayfly_install_dir }}/mayfly.deb"
         mode: "0644"
       when: mayfly_deb != ''

@@ -9,9 +9,9 @@
 
 - name: The package exists
   ansible.builtin.assert:
-    that: mayfly_deb == '' or [mayfly_cwd, mayfly_deb] | path_join is file
+    that: mayfly_deb == '' or mayfly_deb | realpath is file
     fail_msg: >-
-      mayfly_deb: there is no file {{ [mayfly_cwd, mayfly_deb] | path_join }}. Make one with
+      mayfly_deb: there is no file {{ mayfly_deb | realpath }}. Make one with
       `cpack -G DEB`, or leave mayfly_deb empty to build the source.
     quiet: true
 

@@ -90,5 +90,9 @@
       changed_when: false
 
     - name: The service did not start
+      vars:
+        hint: >-
+          `journalctl -u mayfly` on the host has the whole log. The role's variables set mayfly's
+          options, such as mayfly_port for --port and mayfly_tmpfs_size for room.
       ansible.builtin.fail:
-        msg: "{{ mayfly_log.stdout_lines + ['`journalctl -u mayfly` on the host has the whole log.'] }}"
+        msg: "{{ mayfly_log.stdout_lines + [hint] }}"

@@ -4,7 +4,6 @@ mayfly_config_dir: /etc/mayfly
 mayfly_config_file: "{{ mayfly_config_dir }}/fixtures/.service.yaml"
 mayfly_install_dir: /var/cache/mayfly-install
 
-mayfly_cwd: "{{ lookup('ansible.builtin.env', 'PWD') }}"
 mayfly_wildcard: "{{ mayfly_listen in ['*', '0.0.0.0', '::'] }}"
 mayfly_on_debian: "{{ ansible_facts.os_family == 'Debian' }}"
 mayfly_program: "{{ mayfly_on_debian | ternary('/usr', '/usr/local') }}/bin/mayfly"
@@ -12,10 +11,10 @@ mayfly_program: "{{ mayfly_on_debian | ternary('/usr', '/usr/local') }}/bin/mayf
 mayfly_pack:
   - "{{ ansible_playbook_python }}"
   - "{{ role_path }}/files/pack.py"
-  - "{{ [mayfly_cwd, mayfly_mirror.from] | path_join }}"
+  - "{{ mayfly_mirror.from | realpath }}"
 
 mayfly_build_packages: >-
-  {{ lookup('ansible.builtin.file', [mayfly_cwd, mayfly_source_dir, 'provisioning/build-packages.txt'] | path_join).split() }}
+  {{ lookup('ansible.builtin.file', mayfly_source_dir | realpath ~ '/provisioning/build-packages.txt').split() }}
 
 # The RHEL family's name for each line of build-packages.txt.
 mayfly_rpm_names:
@@ -23,7 +22,6 @@ mayfly_rpm_names:
   doctest-dev: doctest-devel
   g++: gcc-c++
   libboost-dev: boost-devel
-  libboost-filesystem-dev: boost-static
   libfmt-dev: fmt-devel
   libpq-dev: libpq-devel
   libxxhash-dev: xxhash-devel
