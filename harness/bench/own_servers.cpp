@@ -88,8 +88,13 @@ class Sandboxes : public Host {
   }
 
   Trial trial(const SandboxOptions& options, const VariantPlan& plan, Variant& variant,
-              Profile* profile) const {
-    Sandbox sandbox(options);
+              Profile* profile) {
+    std::optional<Sandbox> started(options);
+    // A snapshot can age or be evicted meanwhile, and building it again is no part of a trial.
+    if (profile == nullptr && can_cache_ && started->cache_use() == CacheUse::miss) {
+      can_cache_ = started.emplace(options).cache_use() == CacheUse::hit;
+    }
+    Sandbox& sandbox = *started;
     Trial trial;
     try {
       trial = exercise_in(sandbox, plan, variant, profile);
@@ -137,6 +142,7 @@ class Sandboxes : public Host {
 
   OwnServers options_;
   const Workload& workload_;
+  bool can_cache_ = true;
 };
 
 }  // namespace

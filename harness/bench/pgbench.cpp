@@ -13,9 +13,9 @@
 namespace mayfly {
 namespace {
 
-/// Beyond this many transactions pgbench logs a sample, so the log stays within `log_bytes`.
-constexpr double most_logged = 200'000;
-constexpr std::uint64_t log_bytes = 10 << 20;
+/// A profiled run stops here, so that its log stays within `log_bytes`.
+constexpr std::uint64_t most_logged = 250'000;
+constexpr std::uint64_t log_bytes = 12 << 20;
 
 /// No PG* variable is left to send pgbench to another server or schema than mayfly checked.
 void aim(Launch& launch, const ConnectionKeywords& server) {
@@ -34,7 +34,7 @@ void aim(Launch& launch, const ConnectionKeywords& server) {
   launch.arguments.push_back(connection);
 }
 
-Latency read_logs(const fs::path& folder) {
+std::optional<Latency> read_logs(const fs::path& folder) {
   std::vector<std::uint64_t> microseconds;
   for (const auto& name : list_names(folder)) {
     if (!name.starts_with("log.")) continue;
@@ -56,10 +56,12 @@ std::string PgbenchOptions::describe() const {
 Trial run_pgbench(const PgbenchOptions& options, const std::string& script,
                   const ConnectionKeywords& server, Profile* profile) {
   const Fd input = memory_file(script);
+  const std::uint64_t transactions = std::min(
+      options.transactions, profile != nullptr ? most_logged / options.clients : UINT64_MAX);
   Launch launch{.arguments = {options.program, "--no-vacuum", "--protocol=" + options.protocol,
                               fmt::format("--client={}", options.clients),
                               fmt::format("--jobs={}", options.jobs),
-                              fmt::format("--transactions={}", options.transactions)},
+                              fmt::format("--transactions={}", transactions)},
                 .input = input.get()};
   auto& arguments = launch.arguments;
   if (!script.empty()) {
@@ -68,9 +70,7 @@ Trial run_pgbench(const PgbenchOptions& options, const std::string& script,
   std::optional<RunDirectory> logs;
   if (profile != nullptr) {
     logs.emplace(choose_place(options.log_storage, log_bytes).folder);
-    const double rate = most_logged / static_cast<double>(options.clients * options.transactions);
-    arguments.insert(arguments.end(), {"-r", "--log", "--log-prefix", logs->path() / "log",
-                                       fmt::format("--sampling-rate={}", std::min(rate, 1.0))});
+    arguments.insert(arguments.end(), {"-r", "--log", "--log-prefix", logs->path() / "log"});
   }
   aim(launch, server);
 

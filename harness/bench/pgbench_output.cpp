@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "os/error.hpp"
 #include "os/text.hpp"
@@ -80,21 +81,31 @@ std::vector<StatementTime> parse_pgbench_statements(std::string_view output) {
 }
 
 void read_pgbench_log(std::istream& log, std::vector<std::uint64_t>& microseconds) {
+  std::map<std::uint64_t, std::uint64_t> last_ends;
   for (std::string line; std::getline(log, line);) {
     const auto fields = split(line, ' ');
-    const auto time = fields.size() < 6 ? std::nullopt : parse_number<std::uint64_t>(fields[2]);
-    if (!time) not_understood("a transaction's latency", line);
-    microseconds.push_back(*time);
+    const auto field = [&](size_t index) {
+      const auto number = parse_number<std::uint64_t>(index < fields.size() ? fields[index] : "");
+      if (!number) not_understood("a transaction's latency", line);
+      return *number;
+    };
+    const std::uint64_t end = field(4) * 1'000'000 + field(5);
+    const std::uint64_t last_end = std::exchange(last_ends[field(0)], end);
+    if (field(2) != 0) {
+      microseconds.push_back(field(2));
+    } else if (last_end != 0 && end > last_end) {
+      microseconds.push_back(end - last_end);
+    }
   }
 }
 
-Latency percentiles(std::vector<std::uint64_t> microseconds) {
-  if (microseconds.empty()) throw Error("pgbench logged no transaction");
+std::optional<Latency> percentiles(std::vector<std::uint64_t> microseconds) {
+  if (microseconds.empty()) return std::nullopt;
   std::ranges::sort(microseconds);
   const auto at = [&](size_t percent) {
     return static_cast<double>(microseconds[(microseconds.size() * percent - 1) / 100]) / 1000;
   };
-  return {at(50), at(95), at(99)};
+  return Latency{at(50), at(95), at(99)};
 }
 
 }  // namespace mayfly

@@ -21,10 +21,12 @@ PgbenchSummary parse_pgbench_summary(std::string_view output);
 /// The table that -r adds, without the `\set` lines.
 std::vector<StatementTime> parse_pgbench_statements(std::string_view output);
 
-/// Adds the microseconds of each transaction in a log of -l.
+/// Adds the microseconds of each transaction in a log of -l. pgbench logs 0 where the answer was
+/// there before it waited, as it often is with more threads than processors; such a transaction
+/// gets the time since its client's last one.
 void read_pgbench_log(std::istream& log, std::vector<std::uint64_t>& microseconds);
 
-/// By the nearest rank.
-Latency percentiles(std::vector<std::uint64_t> microseconds);
+/// By the nearest rank; nothing where there are no times.
+std::optional<Latency> percentiles(std::vector<std::uint64_t> microseconds);
 
 }  // namespace mayfly

@@ -45,8 +45,8 @@ Json variant_json(const Variant& variant) {
   const Profile& profile = variant.profile;
   if (const auto& latency = profile.latency) {
     json["latency_ms"] = {{"p50", latency->p50}, {"p95", latency->p95}, {"p99", latency->p99}};
-    json["statements"] = list_of(profile.statements, statement_json);
   }
+  if (!profile.statements.empty()) json["statements"] = list_of(profile.statements, statement_json);
   if (!profile.top_statements.empty()) {
     json["top_statements"] = list_of(profile.top_statements, statement_json);
   }

@@ -30,6 +30,13 @@ TEST_CASE_FIXTURE(Project, "the peak room counts what the command has removed ag
   CHECK(std::stod(json("out.json", "/variants/0/peak_bytes")) > empty + 15e6);
 }
 
+TEST_CASE_FIXTURE(Project, "no trial pays for a snapshot that has to be built again") {
+  use_own_cache();
+  const Outcome outcome =
+      shell("mayfly compare --variants tmpfs --rounds 1 --json - mayfly cache clear");
+  CHECK(json_value(outcome.output, "/variants/0/trials/0/cache") == "hit");
+}
+
 /// Compares a command that runs `then` on its sixth start: the last trial of round 2.
 Outcome end_in_round_two(const Project& project, const std::string& then) {
   project.write(

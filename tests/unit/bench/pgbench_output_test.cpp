@@ -85,13 +85,20 @@ TEST_CASE("percentiles come from the log, in any order") {
   for (const int time : times) log << "0 1 " << time * 1000 << " 0 1798879005 13431\n";
   std::vector<std::uint64_t> microseconds;
   read_pgbench_log(log, microseconds);
-  const Latency latency = percentiles(microseconds);
+  const Latency latency = percentiles(microseconds).value();
   CHECK(std::tuple(latency.p50, latency.p95, latency.p99) == std::tuple(100, 190, 198));
-  CHECK(percentiles({1500}).p99 == 1.5);
+  CHECK(percentiles({1500})->p99 == 1.5);
 
   std::stringstream failed("3 1 failed 0 1798879005 318990\n");
   CHECK_THROWS_AS(read_pgbench_log(failed, microseconds), Error);
-  CHECK_THROWS_AS(percentiles({}), Error);
+  CHECK(!percentiles({}));
+}
+
+TEST_CASE("a logged latency of zero is replaced by the time since the client's last transaction") {
+  std::stringstream log("0 1 0 0 9 999900\n1 1 70 0 9 999950\n0 2 0 0 10 25\n");
+  std::vector<std::uint64_t> microseconds;
+  read_pgbench_log(log, microseconds);
+  CHECK(microseconds == std::vector<std::uint64_t>{70, 125});
 }
 
 }  // namespace
