@@ -30,7 +30,7 @@ void check_service_name(const std::string& name);
 struct ServiceRecord {
   Environment variables;
   Endpoint endpoint;
-  Installation installation;
+  Installation installation;  ///< Only its `bin` is kept.
   std::string version;
   std::string storage;
   fs::path folder;  ///< The run directory.

@@ -141,19 +141,15 @@ TEST_CASE_FIXTURE(ServiceProject, "--foreground tells systemd from the main proc
 }
 
 TEST_CASE_FIXTURE(ServiceProject, "the idle timeout spares a server in use, then ends it") {
-  std::string use;
-  SUBCASE("by an open connection") {
-    use = "psql -Xc 'select pg_sleep(2.5)'";
-  }
-  SUBCASE("by short connections") {
-    use = "for i in {1..12}; do psql -Xc ''; sleep 0.2; done";
-  }
-  SUBCASE("by a command that never connects") {
-    use = "mayfly exec --fresh -- sleep 2.5";
-  }
-  const Outcome outcome = shell(R"sh(set -e; eval "$(mayfly start --idle-timeout 1.5s)"; )sh" +
-                                use + "; psql -Xc 'select 1'");
-  CHECK_MESSAGE(outcome.status == 0, outcome.errors);
+  const Outcome outcome = shell(R"sh(
+      connected() { psql -Xc 'select pg_sleep(4)'; }
+      connecting() { for i in {1..20}; do psql -Xc ''; sleep 0.2; done; }
+      executing() { mayfly exec -- sleep 4; }
+      for use in connected connecting executing; do
+        eval "$(mayfly start --name $use --idle-timeout 2s)"
+        $use >/dev/null && psql -XAtc "select '$use'" &
+      done | sort)sh");
+  CHECK_MESSAGE(outcome.output == "connected\nconnecting\nexecuting\n", outcome.errors);
   CHECK(eventually([&] { return is_clean(); }));
 }
 
