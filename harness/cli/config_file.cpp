@@ -37,7 +37,7 @@ class ConfigReader {
         apply_one(key, value, fmt::format("{}=", name.text()));
     } else if (node.kind == Kind::map && key.flag == "fixture") {
       config_.sandbox.fixtures.push_back(read_fixture(file_, node));
-    } else if (node.kind != Kind::null) {
+    } else if (node.kind != Kind::null || key.shape == ConfigKey::Shape::single) {
       apply_one(key, node, "");
     }
   }
@@ -45,7 +45,7 @@ class ConfigReader {
  private:
   void apply_one(const ConfigKey& key, const YamlNode& node, const std::string& prefix) {
     try {
-      if (node.kind != Kind::scalar) throw Error("expected one value; put it in quotes");
+      if (node.kind > Kind::scalar) throw Error("expected one value; put it in quotes");
       key.set(config_, {prefix + std::string(node.text()), fs::path(file_.name()).parent_path(),
                         file_.where(node)});
     } catch (const Error& error) {

@@ -123,8 +123,10 @@ void record_provenance(Notes& notes, const Notes& earlier, const Recipe& recipe,
     const StepFacts& facts = facts_of(recipe.steps[i]);
     for (const auto& read : facts.reads)
       notes[includes_note] += pack({{Part::Kind::file, i, read.digest.hex(), read.path}});
+    const bool writes = facts.writes || contains(get(notes, computing_steps_note),
+                                                 fmt::format(" {} ", i - stage.first));
     const bool stores_clock = facts.stores_clock || found_by_loading == i - stage.first ||
-                              (facts.writes && notes.contains(names_clock_note));
+                              (writes && notes.contains(names_clock_note));
     if (stores_clock && notes.emplace(read_at_note, to_text(stage.started)).second) {
       notes[read_by_note] = recipe.steps[i].label;
       notes[read_in_note] = std::to_string(i);

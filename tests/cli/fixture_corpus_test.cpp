@@ -27,6 +27,8 @@ struct Corpus : Project {
 TEST_CASE_FIXTURE(Corpus, "pagila") {
   if (!use("pagila", {"@/pagila-schema.sql", "@/pagila-data.sql"})) return;
   CHECK(answers("(select count(*) from rental), sum(amount) from payment") == "22|16044|67416.51");
+  CHECK(mayfly({"run", "--cache-max-age", "0", "--json", "r.json", "true"}).status == 0);
+  CHECK(json("r.json", "/cache") == "hit");
 }
 
 TEST_CASE_FIXTURE(Corpus, "chinook loads into its own database only") {

@@ -1,0 +1,31 @@
+#include <nlohmann/json.hpp>
+
+#include "cli/config_file.hpp"
+#include "fixture/yaml_value.hpp"
+#include "fuzz.hpp"
+
+namespace mayfly {
+
+void fuzz(std::string_view input) {
+  const InputFile file(input);
+  const YamlLimits limits{.bytes = 1 << 20, .repeats = 1 << 20};
+  const std::string text = read_yaml_text(file.path(), "", limits);
+  refuse_template(text, "f");
+  const YamlFile yaml(text, "f", limits);
+  for (const auto& document : yaml.documents()) {
+    if (document.kind == YamlNode::Kind::scalar) continue;
+    // JSON's parser refuses a number past a double's range; PostgreSQL does not.
+    try {
+      require(
+          !nlohmann::json::parse(structured_value(document, Column::Kind::json)).is_primitive());
+    } catch (const nlohmann::json::out_of_range&) {
+      continue;
+    }
+    for (const auto kind : {Column::Kind::array, Column::Kind::json_array, Column::Kind::pairs})
+      structured_value(document, kind);
+  }
+  Config config;
+  apply_config_file(file.path(), {}, config);
+}
+
+}  // namespace mayfly
