@@ -140,6 +140,8 @@ void Builder::announce(size_t done) const {
             : ""));
   }
   for (const Step& step : std::span(recipe_.steps).subspan(done)) {
+    if (facts_of(step).is_blank && step.label == step.spec->path)
+      options_.notify(step.label + " has no SQL in it");
     const auto& databases = facts_of(step).connects_to;
     if (databases.empty() || databases.contains(options_.database)) continue;
     options_.notify(fmt::format(

@@ -64,13 +64,16 @@ TEST_CASE_FIXTURE(Project, "work is never lost silently") {
     return refusal({"--fixture", write("a.sql", sql).filename()});
   };
   CHECK_CONTAINS(refused("begin; create table t ();"), "a.sql: it leaves a transaction open");
-  CHECK_CONTAINS(refused("-- nothing\n"), "a.sql: there is no SQL in it");
+
   CHECK_CONTAINS(refused({"select 1;\nselect '\0';\n", 22}), "a.sql:2: a NUL byte");
   CHECK_CONTAINS(refused("create table t ();\n/* never closed\ncreate table u ();"), "a.sql:3");
   CHECK_CONTAINS(refused("\ncreate extension no_such;"), "install the extension no_such");
   CHECK_CONTAINS(refused("grant all on schema public to app"), "pass --user app");
   CHECK_CONTAINS(shell("mayfly run --fixture <(echo select) true").errors, "is a pipe");
-  write("a.sql", "select 1");
+  write("a.sql", "");
+  CHECK_CONTAINS(
+      mayfly({"run", "--fixture", "a.sql", "--database", path().filename(), "true"}).errors,
+      "a.sql has no SQL in it");
   for (int run = 0; run < 2; ++run) {
     CHECK_CONTAINS(mayfly({"run", "--fixture", "a.sql", "true"}).errors,
                    "left the database test empty");

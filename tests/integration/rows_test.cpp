@@ -82,6 +82,8 @@ TEST_CASE_FIXTURE(Loader, "what is ambiguous names its cause, and its key settle
        "7|||"},
       {"1,a,2001-01-01,2\n", "t.csv:1: no heading names a column", "header: false",
        "1|a|2001-01-01|2"},
+      {"2,b\nid,name\n1,a\n", "t.csv:1: this row looks like data", "header: true", "1|a||"},
+      {"id,born\n1,Sun 04/03/2001\n", "could be day first", "date_order: dmy", "1||2001-03-04|"},
       {"id,nmae\n1,a\n", "t.csv:1: t has no column 'nmae'; did you mean 'name'?",
        "columns: [id, ~]", "1|||"},
       {"id,price\n1,NULL\n", "t.csv:2: column price: invalid input", "null: NULL", "1|||"},
