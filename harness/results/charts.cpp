@@ -14,7 +14,7 @@ namespace {
 
 constexpr double width = 800;
 constexpr double plot_right = 730;
-constexpr double character_width = 7.2;
+constexpr double character_width = 7.9;
 constexpr size_t longest_label = 36;
 
 /// Maps values to coordinates.

@@ -77,6 +77,9 @@ Trial read_trial(const Field& field) {
               .tps = field["tps"].number(),
               .transactions = field["transactions"].count(),
               .rows = field["rows"].count()};
+  for (const char* phase : {"startup", "teardown"}) {
+    if (!seconds[phase]) seconds[phase].refuse("given");
+  }
   if (trial.run < 1e-9) seconds["run"].refuse("a time above 0");
   for (const auto& key : seconds.keys()) {
     if (key == "startup" || key == "run" || key == "teardown" || key == "total") continue;

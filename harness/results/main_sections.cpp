@@ -156,7 +156,14 @@ Section break_even_section(const Analysis& analysis) {
   }
   const auto proven = std::ranges::find_if(points, is_proven);
   const BreakEven& shown = proven == points.end() ? points.front() : *proven;
-  Section section{"Break-even", {Paragraph{break_even_sentence(shown)}}};
+  std::string text = break_even_sentence(shown);
+  const auto is_doubtful_without_durability = [](const BreakEven& point) {
+    return !point.runs.baseline->durable && !is_proven(point);
+  };
+  if (is_proven(shown) && std::ranges::any_of(points, is_doubtful_without_durability)) {
+    text += " It may never beat a running cluster whose durability is off.";
+  }
+  Section section{"Break-even", {Paragraph{text}}};
   if (is_proven(shown)) {
     section.blocks.emplace_back(BreakEvenChart{shown.runs.baseline->name,
                                                shown.runs.speedup.estimate(), shown.first_cost,

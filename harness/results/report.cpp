@@ -137,7 +137,9 @@ Document side_by_side(const std::vector<NamedResult>& results) {
   if (const Table table = merge(results, "Comparison", Kind::text, speedups); !table.rows.empty()) {
     document.sections.push_back({"Speed-up", {table}});
   }
-  document.sections.push_back({"Machines", {merge(results, "Fact", Kind::text, facts)}});
+  Table machines = merge(results, "Fact", Kind::text, facts);
+  std::erase_if(machines.rows, [&](const auto& row) { return alike && row[0].text == "Workload"; });
+  document.sections.push_back({"Machines", {machines}});
   return document;
 }
 

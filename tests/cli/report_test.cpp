@@ -14,8 +14,10 @@ fs::path stored(const std::string& name) {
 }
 
 constexpr std::string_view least = R"({"format": 1, "later": true, "variants": [
-  {"name": "disk", "trials": [{"seconds": {"run": 2}}, {"seconds": {"run": 2}}]},
-  {"name": "tmpfs", "trials": [{"seconds": {"run": 1}}, {"seconds": {"run": 1}}]}]})";
+  {"name": "disk", "trials": [{"seconds": {"startup": 0, "teardown": 0, "run": 2}},
+                              {"seconds": {"startup": 0, "teardown": 0, "run": 2}}]},
+  {"name": "tmpfs", "trials": [{"seconds": {"startup": 0, "teardown": 0, "run": 1}},
+                               {"seconds": {"startup": 0, "teardown": 0, "run": 1}}]}]})";
 
 TEST_CASE("a stored result opens whole") {
   for (const char* name : {"tpcb.json", "serial-insert.json"}) {
@@ -49,7 +51,8 @@ TEST_CASE_FIXTURE(Project, "a file that is no result gets a message that says wh
             "/variants/1/trials/0/seconds/run must be"},
            {replace_all(least, "\"tmpfs\"", "7"), "/variants/1/name must be text"},
            {replace_all(least, "tmpfs", "disk"), "two variants are named disk"},
-           {replace_all(least, R"(1}}, {"seconds": {"run": 1)", "1"), "one for every round"}}) {
+           {replace_all(least, "teardown", "tear"), "seconds/teardown must be given"},
+           {replace_all(least, "]}]}", R"(]}, {"name": "other"}]})"), "one for every round"}}) {
     write("a.json", content);
     const Outcome outcome = mayfly({"report", "a.json"});
     CHECK(outcome.status == own_failure_status);
