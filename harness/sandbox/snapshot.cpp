@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
 
 #include "os/signals.hpp"
 #include "os/text.hpp"
@@ -72,7 +73,7 @@ class Packer {
  public:
   explicit Packer(int out) : out_(out) { append(magic); }
 
-  void add_folder(const fs::path& data, const std::string& prefix) {
+  Packer& add_folder(const fs::path& data, const std::string& prefix) {
     for (const auto& name : list_names(data / prefix)) {
       const std::string path = prefix + name;
       const fs::file_type type = fs::symlink_status(data / path).type();
@@ -88,6 +89,7 @@ class Packer {
             path);
       }
     }
+    return *this;
   }
 
   void finish(const Snapshot::Notes& notes) {
@@ -137,7 +139,7 @@ class Packer {
   std::uint64_t end_ = 0;
   std::map<Digest, std::uint64_t> offsets_;
   std::vector<std::string> folders_;
-  std::vector<Snapshot::File> files_;
+  std::deque<Snapshot::File> files_;
 };
 
 std::string read_manifest(int file) {
@@ -167,9 +169,7 @@ size_t Snapshot::File::chunk_length(size_t index) const {
 }
 
 Snapshot Snapshot::create(const fs::path& data, const Notes& notes, Fd out) {
-  Packer packer(out.get());
-  packer.add_folder(data, "");
-  packer.finish(notes);
+  Packer(out.get()).add_folder(data, "").finish(notes);
   return Snapshot(std::move(out));
 }
 
@@ -181,7 +181,9 @@ Snapshot::Snapshot(Fd file) : file_(std::move(file)) {
     notes_[std::move(name)] = reader.text();
   }
   for (auto count = reader.get(); count > 0; --count) folders_.push_back(reader.path());
-  for (auto count = reader.get(); count > 0; --count) {
+  const auto file_count = reader.get();
+  files_.reserve(std::min<std::uint64_t>(file_count, manifest.size()));
+  while (files_.size() < file_count) {
     File& entry = files_.emplace_back(File{.path = reader.path(), .size = reader.get()});
     while (entry.chunks.size() * chunk_size < entry.size) {
       entry.chunks.push_back(reader.get<Chunk>());

@@ -149,8 +149,11 @@ void abuse(const Sandbox& sandbox, const std::string& expected, std::mt19937 ran
   try_one(outside.emplace(sandbox.endpoint()), outside_abuse, name, random);
 }
 
-void check_abuse(const Settings& settings, const std::string& method, size_t cycles) {
-  SandboxOptions options = seeded_with(fixture);
+void check_abuse(const Settings& settings, const std::string& method, size_t usual_cycles,
+                 const std::string& more_fixture = "") {
+  const size_t cycles =
+      std::stoul(inherited_variable("MAYFLY_CYCLES").value_or(std::to_string(usual_cycles)));
+  SandboxOptions options = seeded_with(fixture + more_fixture);
   options.settings = settings;
   options.settings["max_prepared_transactions"] = "100";
   // A long run may be suspended for a while.
@@ -182,7 +185,14 @@ void check_abuse(const Settings& settings, const std::string& method, size_t cyc
 }
 
 TEST_CASE("a recycled database equals the fixtures, whatever its last holder did") {
-  check_abuse({}, "recycle", std::stoul(inherited_variable("MAYFLY_CYCLES").value_or("100")));
+  check_abuse({}, "recycle", 100);
+}
+
+TEST_CASE("so does one of so many files that its changes are logged") {
+  // pg_dump passes over an extension's tables, which keeps this quick.
+  check_abuse({}, "recycle", 30, R"(
+    SELECT format('CREATE TABLE pad%s (); ALTER EXTENSION amcheck ADD TABLE pad%1$s', n)
+    FROM generate_series(1, 1800) n \gexec)");
 }
 
 TEST_CASE("so does a cloned one") {

@@ -10,8 +10,10 @@ namespace {
 
 constexpr Seconds time_for_backend_to_end{1};
 
-constexpr Seconds slow_drop{0.1};
+/// A drop that waits this long is postponed. For a while after that, so are quicker ones.
+constexpr Seconds slow_drop{0.2};
 constexpr Seconds quick_drop{0.002};
+constexpr Seconds stall_memory{1};
 
 constexpr const char* cancel_at_barrier_sql =
     "SELECT pg_cancel_backend(pid) FROM pg_stat_get_activity({}) "
@@ -145,12 +147,12 @@ bool Catalog::try_drop(const std::string& oid, bool may_postpone) {
 
 bool Catalog::run_drop(const std::string& name, bool may_postpone) {
   Connection& session = session_.value();
+  const bool is_stalled = since_stall_ && since_stall_->seconds() < stall_memory.count();
   bool postponed = false;
   try {
     session.send(fmt::format("DROP DATABASE {} WITH (FORCE)", quote_identifier(name)));
     // The wait comes after the buffers are discarded and the checkpoint is over.
-    while (may_postpone && !postponed &&
-           !session.is_done(postponed_.empty() ? slow_drop : quick_drop)) {
+    while (may_postpone && !postponed && !session.is_done(is_stalled ? quick_drop : slow_drop)) {
       if (!watcher_) watcher_ = connect_as_admin(server_, "postgres");
       postponed =
           !watcher_->query(fmt::format(cancel_at_barrier_sql, session.backend_pid())).empty();
@@ -158,6 +160,7 @@ bool Catalog::run_drop(const std::string& name, bool may_postpone) {
     session.collect();
     return true;
   } catch (const Error&) {
+    if (postponed && !is_stalled) since_stall_.emplace();
     if (postponed) return false;
     session_.reset();
     watcher_.reset();

@@ -54,6 +54,7 @@ class Catalog {
   std::optional<Connection> session_;
   std::optional<Connection> watcher_;
   std::vector<std::string> postponed_;
+  std::optional<Stopwatch> since_stall_;
 };
 
 }  // namespace mayfly

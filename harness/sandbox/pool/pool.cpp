@@ -148,8 +148,8 @@ void Pool::clean(Catalog& catalog, Queued used, Lock& lock) {
     if (vacuum_is_due) catalog.vacuum();
     if (reuse) {
       source_.fill(catalog, used.instance);
-    } else if (!used.instance.slot.empty()) {
-      remove_tree(used.instance.slot);
+    } else {
+      source_.discard(used.instance);
     }
   } catch (const std::exception&) {
     failed = true;

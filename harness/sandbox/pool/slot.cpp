@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include <algorithm>
 #include <array>
 
 namespace mayfly {
@@ -50,32 +49,74 @@ bool refresh_file(int folder, const char* name, const Snapshot::File& original,
   return true;
 }
 
+class OpenSlot {
+ public:
+  OpenSlot(const fs::path& folder, const DatabaseFiles& files)
+      : folder_(folder),
+        files_(files),
+        opened_(open_file(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW)) {}
+
+  [[nodiscard]] const char* name_of(const Snapshot::File& original) const {
+    return original.path.c_str() + files_.prefix.size();
+  }
+
+  void remove(const std::string& name) const {
+    if (!remove_tree(folder_ / name)) throw_errno("cannot delete {}", (folder_ / name).string());
+  }
+
+  void create(const Snapshot::File& original) const {
+    mark_untouched(
+        files_.snapshot->restore_file(original, opened_.get(), name_of(original), files_.owner));
+  }
+
+  void refresh(const Snapshot::File& original) const {
+    if (refresh_file(opened_.get(), name_of(original), original, files_)) return;
+    remove(name_of(original));
+    create(original);
+  }
+
+ private:
+  const fs::path& folder_;
+  const DatabaseFiles& files_;
+  Fd opened_;
+};
+
 }  // namespace
 
 void refresh_slot(const fs::path& folder, const DatabaseFiles& files,
                   const std::atomic<bool>& cancelled) {
   make_private_directories(folder);
-  const Fd opened = open_file(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
-  give_to(files.owner, opened.get());
-  const auto remove = [&](const std::string& name) {
-    if (!remove_tree(folder / name)) throw_errno("cannot delete {}", (folder / name).string());
-  };
+  give_to(files.owner, folder);
+  const OpenSlot slot(folder, files);
 
   // Both lists are sorted, so one pass finds what is new, what is missing and what is in both.
   const std::vector<std::string> present = list_names(folder);
   auto next = present.begin();
   for (const auto& original : files.list()) {
     if (cancelled) throw Error("mayfly is stopping");
-    const char* name = original.path.c_str() + files.prefix.size();
-    while (next != present.end() && *next < name) remove(*next++);
+    const char* name = slot.name_of(original);
+    while (next != present.end() && *next < name) slot.remove(*next++);
     if (next != present.end() && *next == name) {
       ++next;
-      if (refresh_file(opened.get(), name, original, files)) continue;
-      remove(name);
+      slot.refresh(original);
+    } else {
+      slot.create(original);
     }
-    mark_untouched(files.snapshot->restore_file(original, opened.get(), name, files.owner));
   }
-  std::for_each(next, present.end(), remove);
+  while (next != present.end()) slot.remove(*next++);
+}
+
+void refresh_slot(const fs::path& folder, const DatabaseFiles& files,
+                  const std::set<std::string>& changed) {
+  const OpenSlot slot(folder, files);
+  for (const auto& name : changed) {
+    const auto found = files.snapshot->files_under(files.prefix + name);
+    if (!found.empty() && slot.name_of(found.front()) == name) {
+      slot.refresh(found.front());
+    } else {
+      slot.remove(name);
+    }
+  }
 }
 
 }  // namespace mayfly

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <set>
 #include <span>
 
 #include "sandbox/snapshot.hpp"
@@ -23,5 +24,9 @@ struct DatabaseFiles {
 /// are written back. No database may be using the folder. Throws once `cancelled` is set.
 void refresh_slot(const fs::path& folder, const DatabaseFiles& files,
                   const std::atomic<bool>& cancelled);
+
+/// The same, where only the `changed` names have been touched since the last refresh.
+void refresh_slot(const fs::path& folder, const DatabaseFiles& files,
+                  const std::set<std::string>& changed);
 
 }  // namespace mayfly

@@ -12,6 +12,10 @@ Source::Source(const Cluster& cluster, const Server& server, Origin origin)
       bytes_(room_needed(origin_.files.list())) {
   make_private_directories(slots_folder(cluster));
   give_to(cluster.account, slots_folder(cluster));
+  // From here on, a stat of each file would take longer than the rest of a cycle.
+  constexpr size_t many_files = 2000;
+  if (recycles() && origin_.files.list().size() >= many_files)
+    changes_ = std::make_unique<ChangeLog>();
 }
 
 std::uint64_t Source::room() const {
@@ -27,7 +31,12 @@ void Source::fill(Catalog& catalog, Instance& instance) const {
     return;
   }
   if (instance.slot.empty()) instance.slot = slots_folder(cluster_) / random_token(8);
-  refresh_slot(instance.slot, origin_.files, cancelled_);
+  if (const auto changed = changes_ ? changes_->end(instance.slot) : std::nullopt) {
+    refresh_slot(instance.slot, origin_.files, *changed);
+  } else {
+    refresh_slot(instance.slot, origin_.files, cancelled_);
+  }
+  if (changes_) changes_->begin(instance.slot);
   instance.oid = catalog.unused_oid();
   // DROP DATABASE leaves a link, and what it leads to, alone.
   const fs::path base = cluster_.data() / "base";
@@ -41,6 +50,11 @@ void Source::empty(Catalog& catalog, Instance& instance) const {
   catalog.drop(instance.oid, recycles());
   if (recycles()) remove_tree(cluster_.data() / "base" / instance.oid);
   instance.oid.clear();
+}
+
+void Source::discard(const Instance& instance) const {
+  if (changes_) changes_->end(instance.slot);
+  if (!instance.slot.empty()) remove_tree(instance.slot);
 }
 
 fs::path slots_folder(const Cluster& cluster) {

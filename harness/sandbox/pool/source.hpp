@@ -3,6 +3,7 @@
 #include <atomic>
 #include <string>
 
+#include "os/change_log.hpp"
 #include "sandbox/pool/catalog.hpp"
 #include "sandbox/pool/slot.hpp"
 
@@ -42,6 +43,9 @@ class Source {
   /// Drops the database, and keeps the slot's files for the next fill().
   void empty(Catalog& catalog, Instance& instance) const;
 
+  /// Deletes the files of an instance that is empty.
+  void discard(const Instance& instance) const;
+
   /// Makes the calls that are copying files give up.
   void cancel() { cancelled_ = true; }
 
@@ -50,6 +54,7 @@ class Source {
   const Server& server_;
   Origin origin_;
   std::uint64_t bytes_;
+  std::unique_ptr<ChangeLog> changes_;  ///< Only for a database of many files.
   std::atomic<bool> cancelled_ = false;
 };
 

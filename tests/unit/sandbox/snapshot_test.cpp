@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "os/change_log.hpp"
 #include "sandbox/pool/slot.hpp"
 #include "support/project.hpp"
 
@@ -79,6 +80,38 @@ TEST_CASE("a slot equals the snapshot again after any change to its files") {
         tamper(packed.path() / "slot" / std::to_string(random() % 14), random);
     }
   }
+}
+
+TEST_CASE("the same holds when only the files in the change log are refreshed") {
+  std::mt19937 random(3);
+  const Packed packed(random);
+  const fs::path slot = packed.path() / "slot";
+  packed.refresh(*packed.snapshot);
+  ChangeLog log;
+  for (int cycle = 0; cycle < 60; ++cycle) {
+    log.begin(slot);
+    for (int i = 0; i < 4; ++i) tamper(slot / std::to_string(random() % 14), random);
+    std::error_code absent;
+    if (cycle % 5 == 0) fs::rename(slot / "1", slot / "10", absent);
+    const auto changed = log.end(slot);
+    if (!changed) return say_skipped("inotify is not available");
+    CHECK(changed->size() <= 10);
+    refresh_slot(slot, {&*packed.snapshot, "db/", std::nullopt}, *changed);
+    REQUIRE(packed.slot_is_right());
+  }
+}
+
+TEST_CASE("a change log that has lost events says so, for every folder") {
+  const TempFolder busy("/dev/shm");
+  const TempFolder other;
+  ChangeLog log;
+  log.begin(busy.path());
+  log.begin(other.path());
+  const auto limit = std::stol(read_file("/proc/sys/fs/inotify/max_queued_events"));
+  for (long i = 0; i <= limit; ++i) write_file(busy.path() / std::to_string(i % 2), "x");
+  other.write("lost", "");
+  CHECK_FALSE(log.end(busy.path()));
+  CHECK_FALSE(log.end(other.path()));
 }
 
 TEST_CASE("no changed byte or lost end of a snapshot goes unnoticed") {
