@@ -12,7 +12,7 @@ TEST_CASE_FIXTURE(Project, "the examples in fixtures/ load") {
 TEST_CASE_FIXTURE(Project, "SQL as people save it gives the clean file's result") {
   const std::string clean = "-- é\ninsert into t values ('a\né');\ncopy t from stdin;\nb\n\\.\n";
   write("0.sql", "create table t (v text)");
-  write("1.sql", clean);
+  write("1.sql", trim(clean));
   write("2.sql", "\xEF\xBB\xBF" + replace_all(clean, "\n", "\r\n"));
   write("3.SQL", replace_all(clean, "\n", "\r"));
   write("4.sql", replace_all(clean, "\\.\n", ""));
