@@ -68,6 +68,7 @@ std::vector<Part> unpack(const std::string& text) {
 
 std::vector<Part> ingredients(const Recipe& recipe, size_t count) {
   std::vector<Part> parts;
+  parts.reserve(recipe.options.size() + count);
   for (const auto& [name, value] : recipe.options) {
     parts.push_back({Part::Kind::option, 0, digest_of(value).hex(), name});
   }
@@ -199,7 +200,7 @@ Change difference(const Notes& notes, const Recipe& recipe) {
     const auto old = left.lower_bound(part.label);
     const bool is_new = old == left.end() || old->first != part.label;
     if ((is_new || old->second.digest != part.digest) &&
-        !(part.kind == Part::Kind::step && explained.contains(part.step))) {
+        (part.kind != Part::Kind::step || !explained.contains(part.step))) {
       changes.push_back(part.label + (is_new ? " is new" : " changed"));
       if (part.kind == Part::Kind::file) explained.insert(part.step);
     }
