@@ -78,6 +78,13 @@ std::vector<fs::path> likely_folders() {
   return folders;
 }
 
+/// The same on every machine that has this build. A time in whole seconds came out of a package
+/// archive; any other is when this machine wrote the file, as conda does, and the content counts.
+std::string identity_of(const fs::path& program) {
+  const std::string stamp = file_stamp(program);
+  return stamp.ends_with(".0") ? stamp : digest_of_file(program).hex();
+}
+
 Installation supported(Installation installation) {
   if (installation.major < oldest_tested_major) {
     throw Error("{} holds PostgreSQL {}, and mayfly needs {} or newer; {}",
@@ -110,8 +117,8 @@ std::string Installation::program(const std::string& name) const {
 std::string Installation::fingerprint() const {
   Hasher hasher;
   hasher.add_field("folder", bin.string())
-      .add_field("postgres", file_stamp(bin / "postgres"))
-      .add_field("initdb", file_stamp(bin / "initdb"))
+      .add_field("postgres", identity_of(bin / "postgres"))
+      .add_field("initdb", identity_of(bin / "initdb"))
       .add_field("libc", gnu_get_libc_version())
       .add_field("locales", join(list_names("/usr/lib/locale"), "/"));
   // Its size only: every machine generates the archive at a time of its own.
