@@ -72,11 +72,7 @@ Snapshot Builder::build(const Cluster& cluster) {
   }
   announce(done);
   timings_.charge("lookup");
-  if (earlier) {
-    restore(*earlier, cluster);
-  } else {
-    make_cluster(cluster);
-  }
+  if (!earlier) make_cluster(cluster);
 
   Snapshot::Notes notes = earlier ? earlier->notes() : Snapshot::Notes();
   std::optional<Snapshot> snapshot;
@@ -86,7 +82,8 @@ Snapshot Builder::build(const Cluster& cluster) {
     if (stop > cachable) lock_.reset();
     const Stage stage{done, stop, std::chrono::system_clock::now()};
     auto loaded = seed(cluster, options_, std::span(steps).subspan(done, stop - done),
-                       std::exchange(is_new, false));
+                       std::exchange(is_new, false), earlier ? &*earlier : nullptr);
+    earlier.reset();
     record_provenance(loaded, notes, recipe_, stage);
     notes = std::move(loaded);
     done = stop;
@@ -194,19 +191,15 @@ void Builder::discard_damaged(const DamagedSnapshot& damage) {
 void Builder::make_cluster(const Cluster& cluster) {
   std::optional<FileLock> lock;
   if (const auto cached = read_or_lock(recipe_.cluster_key, lock)) {
-    restore(*cached, cluster);
+    restore_shared_files(*cached, cluster);
+    restore_databases(*cached, cluster);
+    timings_.charge("copy");
     return;
   }
   initdb(cluster, options_.initdb);
   timings_.charge("initdb");
   store(recipe_.cluster_key, cluster, cluster_notes(recipe_, options_.initdb.locale));
   timings_.charge("snapshot");
-}
-
-void Builder::restore(const Snapshot& snapshot, const Cluster& cluster) {
-  restore_shared_files(snapshot, cluster);
-  restore_databases(snapshot, cluster);
-  timings_.charge("copy");
 }
 
 std::optional<Snapshot> Builder::read(const std::string& key) {

@@ -46,7 +46,7 @@ class Builder {
   void announce(size_t done) const;
   [[nodiscard]] std::vector<size_t> stops(size_t done, size_t cachable) const;
   void check_not_empty(const Snapshot& snapshot) const;
-  void restore(const Snapshot& snapshot, const Cluster& cluster);
+
   void make_cluster(const Cluster& cluster);
   void give_up_storing(const SystemError& error);
 

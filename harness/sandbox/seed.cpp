@@ -1,10 +1,13 @@
 #include "sandbox/seed.hpp"
 
+#include <future>
+
 #include "fixture/load.hpp"
 #include "postgres/quote.hpp"
 #include "sandbox/access.hpp"
 #include "sandbox/password.hpp"
 #include "sandbox/pool/isolation.hpp"
+#include "sandbox/restore.hpp"
 #include "sandbox/tuning.hpp"
 
 namespace mayfly {
@@ -92,21 +95,32 @@ Snapshot::Notes finish(const Server& server, const SandboxOptions& options) {
 
 }  // namespace
 
+bool is_idle(const Snapshot& snapshot, const Cluster& cluster) {
+  return snapshot.note("background work").empty() &&
+         cluster.installation.major <= newest_tested_major;
+}
+
 Snapshot::Notes seed(const Cluster& cluster, const SandboxOptions& options,
-                     std::span<const Step> steps, bool is_new) {
+                     std::span<const Step> steps, bool is_new, const Snapshot* earlier) {
+  const bool copies_meanwhile = earlier != nullptr && is_idle(*earlier, cluster);
+  if (earlier != nullptr) restore_shared_files(*earlier, cluster);
+  if (earlier != nullptr && !copies_meanwhile) restore_databases(*earlier, cluster);
   // Old log segments are deleted at each checkpoint, so the snapshot gets only the last.
   Server server(cluster, {.network = {.socket_only = options.network.socket_only},
                           .defaults = default_settings(options.settings, false,
                                                        file_system_of(cluster.folder).room),
                           .settings = options.settings});
+  if (copies_meanwhile) restore_databases(*earlier, cluster);
   load_libpq();
   server.wait_until_ready();
+  if (copies_meanwhile) restore_catalog_caches(*earlier, cluster);
   const std::string password = prepare(server, options, is_new);
   LoadNotes loaded = steps.empty() ? LoadNotes() : load(server, cluster, options, password, steps);
 
+  auto finished = std::async(std::launch::async, [&] { return finish(server, options); });
   // This connection also leaves the database's cache of the catalog for the snapshot.
   analyse(connect_as_admin(server, options.database));
-  Snapshot::Notes notes = finish(server, options);
+  Snapshot::Notes notes = finished.get();
   notes.merge(loaded);
   plan_isolation(cluster, server, options.database, notes);
   server.shut_down();

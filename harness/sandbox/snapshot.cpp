@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <array>
 #include <deque>
+#include <mutex>
 
+#include "os/parallel.hpp"
 #include "os/signals.hpp"
 #include "os/text.hpp"
 
@@ -71,17 +73,16 @@ class Reader {
 
 class Packer {
  public:
-  explicit Packer(int out) : out_(out) { append(magic); }
+  explicit Packer(int out) : out_(out) { write_at(out_, magic, 0); }
 
-  Packer& add_folder(const fs::path& data, const std::string& prefix) {
-    for (const auto& name : list_names(data / prefix)) {
-      const std::string path = prefix + name;
-      const fs::file_type type = fs::symlink_status(data / path).type();
-      if (type == fs::file_type::directory) {
+  Packer& list_folder(const fs::path& data, const std::string& prefix) {
+    for (const auto& entry : fs::directory_iterator(data / prefix)) {
+      const std::string path = prefix + entry.path().filename().native();
+      if (!entry.is_symlink() && entry.is_directory()) {
         folders_.push_back(path);
-        add_folder(data, path + "/");
-      } else if (type == fs::file_type::regular) {
-        add_file(open_file(data / path, O_RDONLY | O_NOFOLLOW), path);
+        list_folder(data, path + "/");
+      } else if (!entry.is_symlink() && entry.is_regular_file()) {
+        files_.push_back({.path = path});
       } else {
         throw Error(
             "{} leads out of the data directory, so every run would share it and none remove it; "
@@ -92,9 +93,14 @@ class Packer {
     return *this;
   }
 
-  void finish(const Snapshot::Notes& notes) {
+  void pack(const fs::path& data, const Snapshot::Notes& notes) {
+    std::sort(folders_.begin(), folders_.end());
     std::sort(files_.begin(), files_.end(),
               [](const auto& a, const auto& b) { return a.path < b.path; });
+    const Fd root = open_file(data, O_PATH | O_DIRECTORY);
+    parallel_for(files_.size(), std::min<size_t>(processor_count(), 4),
+                 [&](size_t index) { add_file(root, files_[index]); });
+
     Writer manifest;
     manifest.put(std::uint64_t{notes.size()});
     for (const auto& [name, value] : notes) {
@@ -110,33 +116,36 @@ class Packer {
       for (const auto& chunk : file.chunks) manifest.put(chunk);
     }
     manifest.put(Footer{end_, digest_of(manifest.bytes())});
-    append(manifest.bytes());
+    write_at(out_, manifest.bytes(), end_);
   }
 
  private:
-  void add_file(const Fd& source, const std::string& path) {
-    Snapshot::File& file = files_.emplace_back(Snapshot::File{.path = path});
+  void add_file(const Fd& folder, Snapshot::File& file) {
+    const Fd source(openat(folder.get(), file.path.c_str(), O_RDONLY | O_NOFOLLOW | O_CLOEXEC));
+    if (!source) throw_errno("cannot open {}", file.path);
     Buffer buffer;
-    while (const size_t length = read_at(source.get(), buffer, file.size)) {
-      const std::string_view bytes(buffer.data(), length);
-      const Digest digest = digest_of(bytes);
-      const auto [stored, is_new] = offsets_.try_emplace(digest, 0);
-      if (is_new && bytes.find_first_not_of('\0') != std::string_view::npos) {
-        stored->second = append(bytes);
-        throw_if_interrupted();
-      }
-      file.chunks.push_back({stored->second, digest});
-      file.size += length;
+    for (size_t length = buffer.size(); length == buffer.size(); file.size += length) {
+      length = read_at(source.get(), buffer, file.size);
+      if (length > 0) file.chunks.push_back(add_chunk({buffer.data(), length}));
     }
   }
 
-  std::uint64_t append(std::string_view bytes) {
-    write_all(out_, bytes);
-    return std::exchange(end_, end_ + bytes.size());
+  Snapshot::Chunk add_chunk(std::string_view bytes) {
+    const Digest digest = digest_of(bytes);
+    std::unique_lock lock(mutex_);
+    const auto [stored, is_new] = offsets_.try_emplace(digest, 0);
+    if (!is_new || bytes.find_first_not_of('\0') == std::string_view::npos)
+      return {stored->second, digest};
+    const std::uint64_t offset = stored->second = std::exchange(end_, end_ + bytes.size());
+    lock.unlock();
+    write_at(out_, bytes, offset);
+    throw_if_interrupted();
+    return {offset, digest};
   }
 
   int out_;
-  std::uint64_t end_ = 0;
+  std::mutex mutex_;  ///< For the next two.
+  std::uint64_t end_ = magic.size();
   std::map<Digest, std::uint64_t> offsets_;
   std::vector<std::string> folders_;
   std::deque<Snapshot::File> files_;
@@ -169,7 +178,7 @@ size_t Snapshot::File::chunk_length(size_t index) const {
 }
 
 Snapshot Snapshot::create(const fs::path& data, const Notes& notes, Fd out) {
-  Packer(out.get()).add_folder(data, "").finish(notes);
+  Packer(out.get()).list_folder(data, "").pack(data, notes);
   return Snapshot(std::move(out));
 }
 

@@ -80,6 +80,10 @@ TEST_CASE_FIXTURE(Corpus, "Prisma") {
 
 TEST_CASE_FIXTURE(Corpus, "Diesel") {
   if (!use("diesel-cratesio", {"@/migrations"})) return;
+  if (query("show server_version_num", {"--config", "/dev/null"}).starts_with("13")) {
+    say_skipped("these migrations need PostgreSQL 14");
+    return;
+  }
   CHECK(answers("count(*) from reserved_crate_names") == "35|62");
   CHECK_CONTAINS(mayfly({"fixtures"}).output,
                  "skipped diesel-cratesio/migrations/data_oauth_github.sql");
