@@ -6,10 +6,11 @@ namespace mayfly {
 void fuzz(std::string_view input) {
   require(unescape_copy_text(input).size() <= input.size());
   const InputFile file(input);
-  const UserTable table{
-      .name = "t",
-      .columns = {
-          {"id", Column::Kind::integer}, {"name"}, {"country"}, {"flows_to", Column::Kind::date}}};
+  UserTable table{.name = "t"};
+  table.add({"id", Column::Kind::integer});
+  table.add({"name"});
+  table.add({"country"});
+  table.add({"flows_to", Column::Kind::date});
   FixtureSpec spec;
   if (input.size() % 4 == 1) spec.rows.columns = {"name", "", "id"};
   if (input.size() % 8 == 2) spec.encoding = "utf-8";
