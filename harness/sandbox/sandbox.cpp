@@ -7,6 +7,7 @@
 #include "sandbox/access.hpp"
 #include "sandbox/password.hpp"
 #include "sandbox/restore.hpp"
+#include "sandbox/seed.hpp"
 #include "sandbox/tuning.hpp"
 
 namespace mayfly {
@@ -74,22 +75,20 @@ void Sandbox::start(Builder& builder, const Recipe& recipe) {
   }
   const std::string password = choose_password(options_);
   const bool has_password = fill_in_password(*snapshot_, cluster_, options_, password);
-  // With nothing in the background, no database is read until a client connects.
-  const bool is_idle = snapshot_->note("background work").empty() &&
-                       cluster_.installation.major <= newest_tested_major;
-  if (is_idle) launch_server();
+  const bool copies_meanwhile = is_idle(*snapshot_, cluster_);
+  if (copies_meanwhile) launch_server();
   if (is_cached) {
     restore_databases(*snapshot_, cluster_);
     timings_.charge("copy");
   }
-  if (!is_idle) launch_server();
+  if (!copies_meanwhile) launch_server();
 
   endpoint_ = client_endpoint(*server_, options_, password);
   api_.emplace(cluster_, *server_, *snapshot_, endpoint_);
   if (!has_password) load_libpq();
   sweep_everywhere(options_.storage);
   server_->wait_until_ready();
-  if (is_idle) restore_catalog_caches(*snapshot_, cluster_);
+  if (copies_meanwhile) restore_catalog_caches(*snapshot_, cluster_);
   if (!has_password) {
     Connection admin = connect_as_admin(*server_, options_.database);
     set_password(admin, options_, password);
