@@ -24,7 +24,7 @@ TEST_CASE_FIXTURE(Project, "the peak room counts what the command has removed ag
   const Outcome outcome = mayfly({"compare", "--variants=tmpfs", "--rounds=1", "--json=out.json",
                                   "--", "sh", "-c", R"(test -e once && exit; touch once
     psql -c 'create unlogged table t as select generate_series(1, 600000)' \
-         -c 'select pg_sleep(1)' -c 'drop table t'; cp /dev/null once)"});
+         -c 'select pg_sleep(1)' -c 'drop table t')"});
   REQUIRE_MESSAGE(outcome.status == 0, outcome.errors);
   const double empty = std::stod(query("select sum(pg_database_size(oid)) from pg_database"));
   CHECK(std::stod(json("out.json", "/variants/0/peak_bytes")) > empty + 15e6);
