@@ -61,7 +61,9 @@ void analyse(Connection admin) {
       AND pg_relation_size(oid) >= 10 * 8192)");
   try {
     // Functions in index expressions may count on the database's own search path.
-    if (!tables.empty()) admin.query("SET search_path = public; ANALYZE " + tables);
+    if (tables.empty()) return;
+    admin.query("SET search_path = public");
+    admin.query("ANALYZE " + tables);
   } catch (const SqlError& error) {
     if (error.fields().state.starts_with("53")) throw;  // Out of room; the rest costs only plans.
   }
@@ -82,7 +84,8 @@ std::string background_work(Connection& admin) {
       UNION SELECT 'a subscription' FROM pg_subscription) AS found (reason))");
 }
 
-Snapshot::Notes finish(const Server& server, const SandboxOptions& options) {
+Snapshot::Notes finish(const Server& server, const Cluster& cluster,
+                       const SandboxOptions& options) {
   Connection admin = connect_as_admin(server, "postgres");
   if (!options.superuser) {
     admin.query(fmt::format("ALTER ROLE {} NOSUPERUSER", quote_identifier(options.user)));
@@ -90,6 +93,7 @@ Snapshot::Notes finish(const Server& server, const SandboxOptions& options) {
   Snapshot::Notes notes{{"server version", admin.reported("server_version")},
                         {"background work", background_work(admin)}};
   blank_password(admin, options, notes);
+  choose_isolation(cluster, server, admin, options.database, notes);
   return notes;
 }
 
@@ -117,12 +121,12 @@ Snapshot::Notes seed(const Cluster& cluster, const SandboxOptions& options,
   const std::string password = prepare(server, options, is_new);
   LoadNotes loaded = steps.empty() ? LoadNotes() : load(server, cluster, options, password, steps);
 
-  auto finished = std::async(std::launch::async, [&] { return finish(server, options); });
+  auto finished = std::async(std::launch::async, [&] { return finish(server, cluster, options); });
   // This connection also leaves the database's cache of the catalog for the snapshot.
   analyse(connect_as_admin(server, options.database));
   Snapshot::Notes notes = finished.get();
   notes.merge(loaded);
-  plan_isolation(cluster, server, options.database, notes);
+  prepare_isolation(server, options.database, notes);
   server.shut_down();
   return notes;
 }

@@ -30,13 +30,12 @@ std::optional<Place> search(const StorageOptions& options, Storage storage, std:
       if (named || !error) lacks.push_back(fmt::format("{}: {}", folder.string(), reason));
       continue;
     }
-    if (file_system_of(real).in_memory != (storage == Storage::tmpfs)) {
-      if (named)
-        lacks.push_back(fmt::format("{} is {}", folder.string(), file_system_of(real).type));
-      continue;
-    }
     sweep_run_directories(real);
     const FileSystem found = file_system_of(real);
+    if (found.in_memory != (storage == Storage::tmpfs)) {
+      if (named) lacks.push_back(fmt::format("{} is {}", folder.string(), found.type));
+      continue;
+    }
     if (found.room >= bytes) return Place{storage, real, found, ""};
     const bool memory_is_short = found.in_memory && fs::space(real, error).available >= bytes;
     lacks.push_back(fmt::format("{} has {} free{} and {} is needed", folder.string(),

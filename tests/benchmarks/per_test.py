@@ -29,9 +29,9 @@ UPDATE = "UPDATE big SET body = 'changed' WHERE id = 400000"
 # name: (title, fixture, what each test runs, the cycles of the slower methods)
 CASES = {
     "small": ("20 tables", TABLES.format(20), "", 48),
-    "wide": ("1,000 tables", TABLES.format(1000), "", 16),
-    "deep": ("150 MB", TABLES.format(20) + BIG, "", 16),
-    "update": ("150 MB, one row updated", TABLES.format(20) + BIG, UPDATE, 16),
+    "wide": ("1,000 tables", TABLES.format(1000), "", 8),
+    "deep": ("150 MB", TABLES.format(20) + BIG, "", 8),
+    "update": ("150 MB, one row updated", TABLES.format(20) + BIG, UPDATE, 8),
 }
 POOL_CYCLES = 400
 
@@ -69,7 +69,8 @@ def measure_on_server(name: str) -> None:
     title, _, sql, slow_cycles = CASES[name]
     rows = []
     for workers in (1, 4, 16):
-        counts = {"template": slow_cycles, "file_copy": slow_cycles, "pool": POOL_CYCLES}
+        slow = max(slow_cycles, workers)
+        counts = {"template": slow, "file_copy": slow, "pool": POOL_CYCLES}
         trials = {way: partial(client, way, workers, count, sql) for way, count in counts.items()}
         seconds = in_turns(trials, rounds=3 if workers == 1 else 1)
         ratio = f"{seconds['template'] / seconds['pool']:.1f}x"

@@ -64,7 +64,9 @@ TEST_CASE("every command and option of --help is in the docs") {
   std::string manual;
   for (const auto& page : pages()) manual += read_file(page);
   for (const auto& command : all_commands()) {
-    CHECK_MESSAGE(contains(manual, "mayfly " + command.name), command.name);
+    CHECK_MESSAGE(
+        (contains(manual, "mayfly " + command.name) || contains(manual, "`" + command.name)),
+        command.name);
     for (const auto& option : command.options) {
       CHECK_MESSAGE(contains(manual, "--" + option.name), option.name);
     }

@@ -176,11 +176,13 @@ TEST_CASE_FIXTURE(Killed, "with every mayfly process killed, the next run sweeps
   CHECK_FALSE(stranger.poll());
 }
 
-TEST_CASE_FIXTURE(Killed, "with PostgreSQL killed as well, even in initdb, the next run sweeps up") {
+TEST_CASE_FIXTURE(Killed,
+                  "with PostgreSQL killed as well, even in initdb, the next run sweeps up") {
   for (const char* stage : {"data/base/1/1259", "socket/.s.PGSQL.5432"}) {
     CAPTURE(stage);
     Process doomed(launch(command("run", {"--no-cache", "--socket", "--", "sleep", "600"})));
-    REQUIRE(eventually([&] { return !run_directory().empty() && fs::exists(run_directory() / stage); }));
+    REQUIRE(eventually(
+        [&] { return !run_directory().empty() && fs::exists(run_directory() / stage); }));
     for (const int signal : {SIGSTOP, SIGSTOP, SIGKILL}) {
       for (const auto& [pid, title] : processes()) kill(pid, signal);
     }
@@ -191,8 +193,9 @@ TEST_CASE_FIXTURE(Killed, "with PostgreSQL killed as well, even in initdb, the n
 }
 
 TEST_CASE_FIXTURE(Killed, "a signal during a benchmark leaves nothing") {
-  check_each_signal(command("bench", {"--transactions=10000000", "--clients=1", "--variants=tmpfs,disk"}),
-                    [&] { return has_process("postgres: postgres test 127.0.0.1"); });
+  check_each_signal(
+      command("bench", {"--transactions=10000000", "--clients=1", "--variants=tmpfs,disk"}),
+      [&] { return has_process("postgres: postgres test 127.0.0.1"); });
 }
 
 TEST_CASE_FIXTURE(Killed, "a server that crashes is reported with its log") {

@@ -76,6 +76,6 @@ bool eventually(const std::function<bool()>& condition);
 /// Shows the whole text if the part is not in it.
 #define CHECK_CONTAINS(text, part)                                   \
   do {                                                               \
-    const std::string& whole_text = std::string(text);                             \
+    const std::string& whole_text = std::string(text);               \
     CHECK_MESSAGE(::mayfly::contains(whole_text, part), whole_text); \
   } while (false)

@@ -92,18 +92,15 @@ void undo_isolation(Connection& admin) {
   admin.query("DROP DATABASE IF EXISTS " + template_name);
 }
 
-void plan_isolation(const Cluster& cluster, const Server& server, const std::string& database,
-                    Snapshot::Notes& notes) {
-  std::string reason;
-  {
-    Connection admin = connect_as_admin(server, "postgres");
-    notes["database"] = describe_database(admin, database);
-    notes["database folder"] = folder_of(admin, database);
-    reason = why_not_recycle(cluster, server, admin, notes["background work"]);
-  }
-  if (reason.empty()) return;
-  notes["clone because"] = reason;
-  notes["cannot clone"] = make_template(server, database);
+void choose_isolation(const Cluster& cluster, const Server& server, Connection& admin,
+                      const std::string& database, Snapshot::Notes& notes) {
+  notes["database"] = describe_database(admin, database);
+  notes["database folder"] = folder_of(admin, database);
+  notes["clone because"] = why_not_recycle(cluster, server, admin, notes["background work"]);
+}
+
+void prepare_isolation(const Server& server, const std::string& database, Snapshot::Notes& notes) {
+  if (!notes["clone because"].empty()) notes["cannot clone"] = make_template(server, database);
 }
 
 Isolation isolation_of(const Snapshot& snapshot) {

@@ -12,13 +12,16 @@ struct Isolation {
   std::string reason;  ///< Why not "recycle".
 };
 
-/// Removes what plan_isolation() added to the cluster, before more fixtures are loaded.
+/// Removes what prepare_isolation() added to the cluster, before more fixtures are loaded.
 void undo_isolation(Connection& admin);
 
-/// Decides the method for the seeded `database`, prepares the cluster for it, and adds to `notes`
-/// what origin_of() needs. It goes by the note "background work".
-void plan_isolation(const Cluster& cluster, const Server& server, const std::string& database,
-                    Snapshot::Notes& notes);
+/// Decides the method for the seeded `database`, and adds to `notes` what origin_of() needs.
+/// It goes by the note "background work".
+void choose_isolation(const Cluster& cluster, const Server& server, Connection& admin,
+                      const std::string& database, Snapshot::Notes& notes);
+
+/// Makes the template if the choice was to clone. That ends every session in the database.
+void prepare_isolation(const Server& server, const std::string& database, Snapshot::Notes& notes);
 
 Isolation isolation_of(const Snapshot& snapshot);
 
