@@ -163,20 +163,19 @@ std::string Installation::path_for(const Environment& environment) const {
 }
 
 std::vector<Installation> list_installations() {
-  std::vector<Installation> found;
-  for (const auto& folder : likely_folders()) {
-    const auto installation = inspect(folder);
-    const auto same = [&](const Installation& other) { return other.bin == installation->bin; };
-    if (installation && std::none_of(found.begin(), found.end(), same)) {
-      found.push_back(*installation);
-    }
-  }
   const auto rank = [](const Installation& installation) {
     const int major = installation.major;
     return std::pair(major >= oldest_tested_major && major <= newest_tested_major, major);
   };
-  std::stable_sort(found.begin(), found.end(),
-                   [&](const auto& a, const auto& b) { return rank(a) > rank(b); });
+  std::vector<Installation> found;
+  for (const auto& folder : likely_folders()) {
+    const auto installation = inspect(folder);
+    const auto same = [&](const Installation& other) { return other.bin == installation->bin; };
+    const auto worse = [&](const Installation& other) { return rank(other) < rank(*installation); };
+    if (installation && std::none_of(found.begin(), found.end(), same)) {
+      found.insert(std::find_if(found.begin(), found.end(), worse), *installation);
+    }
+  }
   return found;
 }
 

@@ -32,7 +32,7 @@ std::vector<std::vector<const Snapshot::File*>> group_by_content(
   for (const auto& file : files) {
     if (!is_catalog_cache(file)) sorted.push_back(&file);
   }
-  std::stable_sort(sorted.begin(), sorted.end(), [](const auto* a, const auto* b) {
+  std::sort(sorted.begin(), sorted.end(), [](const auto* a, const auto* b) {
     return std::tie(a->size, a->chunks) > std::tie(b->size, b->chunks);
   });
   std::vector<std::vector<const Snapshot::File*>> groups;

@@ -57,10 +57,10 @@ TEST_CASE_FIXTURE(Loader, "CSV as people save it gives the clean file's rows") {
            "People, by id\nExported by \"me\"\n\n" + clean,
            "sep=;\nid;name;born;price\n1;Zoë;23.04.1990;1.234,50\n2;a, b;04.03.2001;-0,25",
            " Price |BORN|Name|ID\n1,234.50|4/23/1990|Zoë|1\n\u22120.25|3/4/2001|a, b|2.0\n",
-           "id\tname\tborn\tprice\n1\tZoë\t23 Apr 1990\t1\u00A0234,50\n2\ta, "
-           "b\t2001/03/04\t-0,25\n",
-           "id, name, born, price\n1, Zoë, 19900423, 1234.50\n2, \"a, b\", \"March 4, 2001\", "
-           "-0.25\n",
+           ("id\tname\tborn\tprice\n1\tZoë\t23 Apr 1990\t1\u00A0234,50\n"
+            "2\ta, b\t2001/03/04\t-0,25\n"),
+           ("id, name, born, price\n1, Zoë, 19900423, 1234.50\n"
+            "2, \"a, b\", \"March 4, 2001\", -0.25\n"),
            "Nr,Person,Birthday,Cost" + clean.substr(clean.find('\n')),
        }) {
     CAPTURE(saved);
