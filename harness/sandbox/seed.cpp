@@ -3,6 +3,7 @@
 #include <future>
 
 #include "fixture/load.hpp"
+#include "os/text.hpp"
 #include "postgres/quote.hpp"
 #include "sandbox/access.hpp"
 #include "sandbox/password.hpp"
@@ -97,6 +98,20 @@ Snapshot::Notes finish(const Server& server, const Cluster& cluster,
   return notes;
 }
 
+Snapshot::Notes fill(const Server& server, const Cluster& cluster, const SandboxOptions& options,
+                     std::span<const Step> steps, bool is_new) {
+  const std::string password = prepare(server, options, is_new);
+  LoadNotes loaded = steps.empty() ? LoadNotes() : load(server, cluster, options, password, steps);
+
+  auto finished = std::async(std::launch::async, [&] { return finish(server, cluster, options); });
+  // This connection also leaves the database's cache of the catalog for the snapshot.
+  analyse(connect_as_admin(server, options.database));
+  Snapshot::Notes notes = finished.get();
+  notes.merge(loaded);
+  prepare_isolation(server, options.database, notes);
+  return notes;
+}
+
 }  // namespace
 
 bool is_idle(const Snapshot& snapshot, const Cluster& cluster) {
@@ -118,15 +133,15 @@ Snapshot::Notes seed(const Cluster& cluster, const SandboxOptions& options,
   load_libpq();
   server.wait_until_ready();
   if (copies_meanwhile) restore_catalog_caches(*earlier, cluster);
-  const std::string password = prepare(server, options, is_new);
-  LoadNotes loaded = steps.empty() ? LoadNotes() : load(server, cluster, options, password, steps);
-
-  auto finished = std::async(std::launch::async, [&] { return finish(server, cluster, options); });
-  // This connection also leaves the database's cache of the catalog for the snapshot.
-  analyse(connect_as_admin(server, options.database));
-  Snapshot::Notes notes = finished.get();
-  notes.merge(loaded);
-  prepare_isolation(server, options.database, notes);
+  Snapshot::Notes notes;
+  try {
+    notes = fill(server, cluster, options, steps, is_new);
+  } catch (const Error& error) {
+    // A client of a server that dies knows only that its connection was lost.
+    if (const auto death = server.stop()) throw Error("{}\n{}", error.what(), *death);
+    if (!server.ran_out_of_room() || contains(error.what(), "No space left")) throw;
+    throw Error("{}\nPostgreSQL: No space left on device", error.what());
+  }
   server.shut_down();
   return notes;
 }

@@ -207,6 +207,16 @@ TEST_CASE_FIXTURE(Killed, "a server that crashes is reported with its log") {
   check_nothing_is_left();
 }
 
+TEST_CASE_FIXTURE(Killed, "so is one that dies under a fixture") {
+  write(
+      "crash.sql",
+      R"sql(\! kill -SEGV $(psql -XAtc "select pid from pg_stat_activity where backend_type = 'checkpointer'")
+\! while pg_isready -q; do sleep 0.01; done
+select 1;
+)sql");
+  CHECK_CONTAINS(refusal({"--fixture=crash.sql"}), "was terminated by signal 11");
+}
+
 TEST_CASE_FIXTURE(Killed, "a killed postmaster leaves no busy backend") {
   const Fd errors = memory_file();
   Launch busy = launch(command("run", {"--", "sh", "-c", R"(
