@@ -51,7 +51,11 @@ begin() {
 }
 
 clean_up() {
-  [[ ! -d ${cgroup:-} ]] || find "$cgroup" -depth -type d -delete
+  if [[ -d ${cgroup:-} ]]; then
+    # After a signal, the container may still be running.
+    echo 1 >"$cgroup/cgroup.kill" || true
+    eventually find "$cgroup" -depth -type d -delete
+  fi
   rm -rf --one-file-system "$work"
 }
 
