@@ -175,12 +175,14 @@ void check_abuse(const Settings& settings, const std::string& method, size_t usu
     FAIL(std::string(error.what()), "\n", sandbox.server().log_excerpt());
   }
 
+  // A database is open again for a moment while its prepared transaction is rolled back.
   CHECK(eventually([&] {
-    return main.query_value(R"(
-      SELECT count(*) FROM pg_database
-      WHERE datname LIKE 'renamed%' OR (datname LIKE 'test\_%' AND NOT datallowconn))") == "0";
+    const Rows left = main.query(R"(
+      SELECT FROM pg_database
+      WHERE datname LIKE 'renamed%' OR (datname LIKE 'test\_%' AND NOT datallowconn)
+      UNION ALL SELECT FROM pg_prepared_xacts)");
+    return left.empty();
   }));
-  CHECK(main.query_value("SELECT count(*) FROM pg_prepared_xacts") == "0");
   CHECK(sandbox.stop().value_or("") == "");
 }
 
