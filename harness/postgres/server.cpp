@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <array>
 
 #include "os/children.hpp"
 #include "os/listener.hpp"
@@ -71,6 +72,13 @@ void check_setting_name(const std::string& name) {
   if (const auto found = reserved.find(name); found != reserved.end()) {
     throw Error("{} cannot be set; {}", name, found->second);
   }
+}
+
+bool tells_of_no_room(std::string_view text) {
+  // A write that half fits has no errno, only the hint. The SQLSTATE is for a translated log.
+  constexpr std::array signs{"No space left on device", "Disk quota exceeded",
+                             "Check free disk space", "] 53100 "};
+  return std::any_of(signs.begin(), signs.end(), [&](auto sign) { return contains(text, sign); });
 }
 
 Server::Server(Cluster cluster, const ServerOptions& options)
@@ -169,7 +177,10 @@ std::string Server::log_excerpt() const {
 }
 
 bool Server::ran_out_of_room() const {
-  return contains(read_tail(log_.get(), log_window), "No space left on device");
+  // The log is on the same storage, so its last words may be missing.
+  std::error_code unknown;
+  return fs::space(cluster_.folder, unknown).available == 0 ||
+         tells_of_no_room(read_tail(log_.get(), log_window));
 }
 
 std::string Server::failure(std::string_view what, const ExitStatus& status) const {

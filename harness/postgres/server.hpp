@@ -31,6 +31,9 @@ struct ServerOptions {
 /// Throws an Error for a setting that mayfly must control, naming the option to use.
 void check_setting_name(const std::string& name);
 
+/// Whether an error or a server's log tells of a full storage.
+bool tells_of_no_room(std::string_view text);
+
 /// Owns a running postmaster. Over TCP it wants a password; its socket, in a private folder,
 /// trusts whoever reaches it.
 class Server {

@@ -45,7 +45,7 @@ Sandbox::Sandbox(SandboxOptions options) : options_(std::move(options)) {
       if (++rebuilds > most_rebuilds) throw;
       builder.discard_damaged(damage);
     } catch (const std::exception& error) {
-      if (!is_full(error)) throw;
+      if (!directory_ || !tells_of_no_room(error.what())) throw;
       if (options_.storage.storage != Storage::automatic || place_.storage == Storage::disk) {
         throw Error("{}\n{}", error.what(), room_remedy(place_));
       }
@@ -103,10 +103,6 @@ void Sandbox::launch_server() {
                                                              place_.file_system.room),
                                 .settings = options_.settings,
                                 .remote_superuser = options_.user == superuser_name});
-}
-
-bool Sandbox::is_full(const std::exception& error) const {
-  return directory_ && contains(error.what(), "No space left on device");
 }
 
 Environment Sandbox::variables() const {

@@ -56,7 +56,6 @@ class Sandbox {
   void start(Builder& builder, const Recipe& recipe);
   void launch_server();
   void remove_databases() const;
-  [[nodiscard]] bool is_full(const std::exception& error) const;
 
   Timings timings_;
   SandboxOptions options_;

@@ -139,7 +139,7 @@ Snapshot::Notes seed(const Cluster& cluster, const SandboxOptions& options,
   } catch (const Error& error) {
     // A client of a server that dies knows only that its connection was lost.
     if (const auto death = server.stop()) throw Error("{}\n{}", error.what(), *death);
-    if (!server.ran_out_of_room() || contains(error.what(), "No space left")) throw;
+    if (!server.ran_out_of_room() || tells_of_no_room(error.what())) throw;
     throw Error("{}\nPostgreSQL: No space left on device", error.what());
   }
   server.shut_down();

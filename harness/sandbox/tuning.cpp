@@ -17,6 +17,8 @@ Settings default_settings(const Settings& given, bool durable, std::uint64_t roo
       {"autovacuum", "off"},
       // Each fresh database costs a checkpoint.
       {"log_checkpoints", "off"},
+      // The stock prefix and the SQLSTATE, which is the same in every language.
+      {"log_line_prefix", "%m [%p] %e "},
   };
   if (!given.contains("max_connections")) {
     // Room for parallel workers. The lock tables are sized for each connection and take time to

@@ -66,24 +66,41 @@ TEST_CASE_FIXTURE(Cramped, "a storage is never called what it is not") {
   CHECK(json("r.json", "/filesystem") != "tmpfs");
 }
 
+// PostgreSQL's pages are two of the tmpfs's. So of two sizes that are 4 kB apart, one fails a write
+// whole and the other halfway, and PostgreSQL words the two differently.
+
 TEST_CASE_FIXTURE(Cramped, "a tmpfs that fills during the command is named, and emptied") {
-  const auto outcome =
-      with_tmpfs(tmpfs.path(), "64m", command("run", {"--storage=tmpfs", "psql", "-c", fill}));
-  if (!outcome) return;
-  CHECK(outcome->status != 0);
-  CHECK_CONTAINS(outcome->errors, "is full; enlarge it");
-  CHECK(outcome->output == "");
-  check_nothing_is_left();
+  REQUIRE(query("select 1") == "1");
+  for (const char* size : {"65536k", "65540k"}) {
+    const auto outcome =
+        with_tmpfs(tmpfs.path(), size, command("run", {"--storage=tmpfs", "psql", "-c", fill}));
+    if (!outcome) return;
+    CHECK(outcome->status != 0);
+    CHECK_CONTAINS(outcome->errors, "is full; enlarge it");
+    CHECK(outcome->output == "");
+    check_nothing_is_left();
+  }
 }
 
 TEST_CASE_FIXTURE(Cramped, "auto moves to disk when the fixtures fill the tmpfs") {
   write("big.sql", fill);
-  const auto outcome = with_tmpfs(tmpfs.path(), "110m",
-                                  command("run", {"--no-cache", "--fixture=big.sql", "psql",
-                                                  "-XAtc", "select count(*) from filler"}));
-  if (!outcome) return;
-  CHECK_MESSAGE(outcome->output == "300000\n", outcome->errors);
-  CHECK_CONTAINS(outcome->errors, "using disk");
+  for (const char* size : {"112640k", "112644k"}) {
+    const auto outcome = with_tmpfs(tmpfs.path(), size,
+                                    command("run", {"--no-cache", "--fixture=big.sql", "psql",
+                                                    "-XAtc", "select count(*) from filler"}));
+    if (!outcome) return;
+    CHECK_MESSAGE(outcome->output == "300000\n", outcome->errors);
+    CHECK_CONTAINS(outcome->errors, "using disk");
+  }
+}
+
+TEST_CASE_FIXTURE(Cramped, "a full storage is known by its SQLSTATE, whatever the words") {
+  const auto failure = [&](const std::string& state) {
+    return mayfly({"run", "psql", "-c",
+                   fmt::format("do $$begin raise 'voll' using errcode = '{}'; end$$", state)});
+  };
+  CHECK_CONTAINS(failure("disk_full").errors, "is full; ");
+  CHECK_FALSE(contains(failure("out_of_memory").errors, "is full; "));
 }
 
 TEST_CASE_FIXTURE(Cramped, "a full cache disk costs a line, not the run") {

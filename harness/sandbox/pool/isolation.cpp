@@ -59,7 +59,7 @@ std::string why_not_recycle(const Cluster& cluster, const Server& server, Connec
     write_file(cluster.data() / trial_passed_file, "");
     give_to(cluster.account, cluster.data() / trial_passed_file);
   } catch (const Error& error) {
-    if (contains(error.what(), "No space left on device")) throw;
+    if (server.ran_out_of_room() || tells_of_no_room(error.what())) throw;
     failure = fmt::format("recycling failed its trial: {}", error.what());
   }
   remove_tree(slots_folder(cluster));
@@ -79,7 +79,7 @@ std::string make_template(const Server& server, const std::string& database) {
     admin.query(create_database_sql(template_name, database, server.major()) +
                 " ALLOW_CONNECTIONS false");
   } catch (const SqlError& error) {
-    if (contains(error.what(), "No space left on device")) throw;
+    if (server.ran_out_of_room() || tells_of_no_room(error.what())) throw;
     failure = error.what();
   }
   admin.query(fmt::format("ALTER DATABASE {} ALLOW_CONNECTIONS true", source));
