@@ -30,7 +30,9 @@ target_link_libraries(mayfly_core
   PRIVATE Boost::headers nlohmann_json::nlohmann_json PkgConfig::nettle PkgConfig::yaml
           ZLIB::ZLIB ${CMAKE_DL_LIBS})
 if(MAYFLY_SANITIZE)
-  target_compile_options(mayfly_core PUBLIC -fsanitize=${MAYFLY_SANITIZE} -fno-sanitize-recover=all)
+  # The vptr check needs a pipe, and gives false reports when a test leaves no descriptor for one.
+  target_compile_options(mayfly_core PUBLIC
+    -fsanitize=${MAYFLY_SANITIZE} -fno-sanitize=vptr -fno-sanitize-recover=all)
   target_link_options(mayfly_core PUBLIC -fsanitize=${MAYFLY_SANITIZE})
 endif()
 

@@ -46,19 +46,13 @@ std::uint64_t to_bytes(Value value) {
 }
 
 Seconds to_age(Value value) {
-  const std::string text = to_lower(value.text);
-  if (text == "forever") return Seconds(std::numeric_limits<double>::infinity());
-  std::string_view rest = text;
-  const auto count = parse_number<std::uint32_t>(take_digits(rest));
-  const std::string_view unit = trim(rest);
-  const int seconds = unit == "s" || count == 0               ? 1
-                      : is_one_of(unit, {"m", "min"})         ? 60
-                      : unit == "h"                           ? 3600
-                      : is_one_of(unit, {"d", "day", "days"}) ? 86400
-                                                              : 0;
-  if (!count || seconds == 0)
+  if (to_lower(value.text) == "forever") return Seconds(std::numeric_limits<double>::infinity());
+  const auto age = parse_duration(value.text);
+  // A bare 7 could mean days as well as seconds.
+  if (!age || parse_number<double>(value.text).value_or(0) != 0) {
     throw Error("'{}' is not an age such as 90s, 15m, 1h, 7d or forever", value.text);
-  return Seconds(*count) * seconds;
+  }
+  return *age;
 }
 
 std::pair<std::string, std::string> to_assignment(Value value) {

@@ -1,12 +1,7 @@
-#include <sys/eventfd.h>
-
-#include <future>
-#include <thread>
-
 #include "cli/console.hpp"
 #include "cli/service_commands.hpp"
 #include "integrations/cpp/mayfly/database.hpp"
-#include "os/signals.hpp"
+#include "os/parallel.hpp"
 #include "sandbox/access.hpp"
 #include "sandbox/command.hpp"
 #include "sandbox/registry.hpp"
@@ -14,21 +9,6 @@
 
 namespace mayfly {
 namespace {
-
-/// The client blocks, so it runs in a thread, which an interruption leaves behind.
-template <typename Body>
-auto interruptibly(Body body) {
-  const auto done = std::make_shared<Fd>(eventfd(0, EFD_CLOEXEC));
-  if (!*done) throw_errno("cannot wait for a database");
-  std::packaged_task task(std::move(body));
-  auto result = task.get_future();
-  std::thread([task = std::move(task), done]() mutable {
-    task();
-    eventfd_write(done->get(), 1);
-  }).detach();
-  wait_for({{done->get()}});
-  return result.get();
-}
 
 Database lease(const std::string& api) {
   try {

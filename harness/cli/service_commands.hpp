@@ -1,10 +1,8 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include "cli/command.hpp"
-#include "os/stopwatch.hpp"
 
 namespace mayfly {
 
@@ -23,9 +21,6 @@ class NameFlag {
 
 /// An option without a value, which sets `flag`.
 Option switch_option(std::string name, std::string help, const std::shared_ptr<bool>& flag);
-
-/// "90", "90s", "1.5 min", "2h", "1d". Nothing for any other text.
-std::optional<Seconds> parse_duration(std::string_view text);
 
 /// Stops the server of that name, if there is one, and sweeps what it left.
 void stop_service(const std::string& name);

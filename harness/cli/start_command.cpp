@@ -69,17 +69,6 @@ std::optional<Seconds> to_timeout(const std::string& text) {
 
 }  // namespace
 
-std::optional<Seconds> parse_duration(std::string_view text) {
-  text = trim(text);
-  const size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
-  const auto number = parse_number<double>(text.substr(0, digits));
-  const std::map<std::string, double> units{{"", 1},     {"ms", 0.001}, {"s", 1},    {"m", 60},
-                                            {"min", 60}, {"h", 3600},   {"d", 86400}};
-  const auto unit = units.find(to_lower(trim(text.substr(digits))));
-  if (!number || unit == units.end()) return std::nullopt;
-  return Seconds(*number * unit->second);
-}
-
 Command start_subcommand() {
   const ConfigFlags flags;
   const auto given = std::make_shared<StartOptions>();

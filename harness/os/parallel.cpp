@@ -1,11 +1,16 @@
 #include "os/parallel.hpp"
 
 #include <sched.h>
+#include <sys/eventfd.h>
 
 #include <algorithm>
 #include <atomic>
-#include <future>
+#include <thread>
 #include <vector>
+
+#include "os/error.hpp"
+#include "os/fd.hpp"
+#include "os/signals.hpp"
 
 namespace mayfly {
 
@@ -31,6 +36,16 @@ void parallel_for(size_t count, size_t threads, const std::function<void(size_t)
   }
   work();
   for (auto& other : others) other.get();
+}
+
+void wait_for_thread(std::function<void()> body) {
+  const auto done = std::make_shared<Fd>(eventfd(0, EFD_CLOEXEC));
+  if (!*done) throw_errno("cannot wait for a thread");
+  std::thread([body = std::move(body), done] {
+    body();
+    eventfd_write(done->get(), 1);
+  }).detach();
+  wait_for({{done->get()}});
 }
 
 }  // namespace mayfly

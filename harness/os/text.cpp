@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <map>
 #include <numeric>
 
 namespace mayfly {
@@ -26,6 +27,13 @@ size_t edit_distance(std::string_view a, std::string_view b) {
     }
   }
   return row.back();
+}
+
+/// "1.5 GB" as its number and "gb".
+std::pair<std::optional<double>, std::string> split_quantity(std::string_view text) {
+  text = trim(text);
+  const size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
+  return {parse_number<double>(text.substr(0, digits)), to_lower(trim(text.substr(digits)))};
 }
 
 }  // namespace
@@ -119,9 +127,7 @@ std::string format_bytes(std::uint64_t bytes) {
 }
 
 std::optional<std::uint64_t> parse_bytes(std::string_view text) {
-  const size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
-  const auto number = parse_number<double>(text.substr(0, digits));
-  const std::string unit = to_lower(trim(text.substr(digits)));
+  const auto [number, unit] = split_quantity(text);
   if (!number) return std::nullopt;
   double bytes = *number;
   for (const std::string prefix : {"", "k", "m", "g", "t"}) {
@@ -132,6 +138,15 @@ std::optional<std::uint64_t> parse_bytes(std::string_view text) {
     bytes *= 1024;
   }
   return std::nullopt;
+}
+
+std::optional<Seconds> parse_duration(std::string_view text) {
+  const std::map<std::string, double> units{{"", 1},      {"ms", 0.001},  {"s", 1},
+                                            {"m", 60},    {"min", 60},    {"h", 3600},
+                                            {"d", 86400}, {"day", 86400}, {"days", 86400}};
+  const auto [number, unit] = split_quantity(text);
+  if (!number || !units.contains(unit)) return std::nullopt;
+  return Seconds(*number * units.at(unit));
 }
 
 std::string nearest_word(std::string_view word, const std::vector<std::string>& candidates) {

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "os/stopwatch.hpp"
+
 namespace mayfly {
 
 std::string_view trim(std::string_view text);
@@ -38,6 +40,9 @@ std::string format_bytes(std::uint64_t bytes);
 
 /// "500MB", "2 G", "1024". Nothing for any other text.
 std::optional<std::uint64_t> parse_bytes(std::string_view text);
+
+/// "90", "90s", "1.5 min", "2h", "7 days". Nothing for any other text.
+std::optional<Seconds> parse_duration(std::string_view text);
 
 /// The candidate with the fewest edits from `word`, for "did you mean".
 std::string nearest_word(std::string_view word, const std::vector<std::string>& candidates);

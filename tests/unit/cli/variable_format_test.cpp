@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "cli/service_commands.hpp"
 #include "sandbox/templates.hpp"
 #include "support/project.hpp"
 
@@ -87,15 +86,6 @@ TEST_CASE("a variable that a format cannot carry is refused") {
     }
   }
   CHECK_THROWS_AS(format_variables({{"A", "\xff"}}, VariableFormat::json), Error);
-}
-
-TEST_CASE("durations are read as people type them") {
-  for (const char* text : {"90", "90s", "1.5m", "1.5 min", " 90 S ", "90000ms", "0.025h"}) {
-    CHECK(parse_duration(text).value().count() == doctest::Approx(90));
-  }
-  for (const char* text : {"", "-1", "s", "1,5m", "1h30m", "inf", "1e3", "1..2", "5 fortnights"}) {
-    CHECK_FALSE(parse_duration(text));
-  }
 }
 
 }  // namespace

@@ -35,6 +35,15 @@ TEST_CASE("sizes are read as people write them") {
   }
 }
 
+TEST_CASE("durations are read as people type them") {
+  for (const char* text : {"90", "90s", "1.5m", "1.5 min", " 90 S ", "90000ms", "0.025h"}) {
+    CHECK(parse_duration(text).value().count() == doctest::Approx(90));
+  }
+  for (const char* text : {"", "-1", "s", "1,5m", "1h30m", "inf", "1e3", "1..2", "5 fortnights"}) {
+    CHECK_FALSE(parse_duration(text));
+  }
+}
+
 TEST_CASE("last_lines keeps the end") {
   CHECK(last_lines("a\nb\nc\n", 2) == "b\nc");
   CHECK(last_lines("a", 2) == "a");
