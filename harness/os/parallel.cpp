@@ -20,6 +20,10 @@ size_t processor_count() {
   return static_cast<size_t>(CPU_COUNT(&allowed));
 }
 
+size_t file_threads() {
+  return std::min<size_t>(processor_count(), 4);
+}
+
 void parallel_for(size_t count, size_t threads, const std::function<void(size_t)>& body) {
   std::atomic<size_t> next = 0;
   const auto work = [&] {

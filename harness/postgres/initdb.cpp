@@ -32,6 +32,14 @@ void remove_maps(const fs::path& databases) {
   }
 }
 
+/// Every start would read initdb's 800 lines of comments.
+void rewrite_settings(const fs::path& path) {
+  auto lines = split(read_file(path), '\n');
+  std::erase_if(lines, [](const auto& line) { return trim(line).empty() || trim(line)[0] == '#'; });
+  const std::string text = fmt::format("{}\ninclude '{}'\n", join(lines, "\n"), settings_file);
+  write_all(open_file(path, O_WRONLY | O_TRUNC | O_NOFOLLOW).get(), text);
+}
+
 }  // namespace
 
 void initdb(const Cluster& cluster, const InitdbOptions& options) {
@@ -55,8 +63,7 @@ void initdb(const Cluster& cluster, const InitdbOptions& options) {
   // This leaves one log segment of nearly all zeros in place of several full ones.
   run(cluster.launch("pg_resetwal", {"data"}), "");
   remove_maps(cluster.data() / "base");
-  write_all(open_file(cluster.data() / "postgresql.conf", O_WRONLY | O_APPEND | O_NOFOLLOW).get(),
-            fmt::format("include '{}'\n", settings_file));
+  rewrite_settings(cluster.data() / "postgresql.conf");
 }
 
 }  // namespace mayfly

@@ -1,7 +1,5 @@
 #include "sandbox/builder.hpp"
 
-#include <fcntl.h>
-
 #include <set>
 
 #include "fixture/facts.hpp"
@@ -44,7 +42,7 @@ std::optional<Snapshot> Builder::find() {
   auto found = read_or_lock(recipe_.key(), lock_);
   if (found) {
     use_ = CacheUse::hit;
-    check_not_empty(*found);
+    check_not_empty(found->notes());
   }
   timings_.charge("lookup");
   return found;
@@ -56,7 +54,7 @@ std::uint64_t Builder::expected_bytes() const {
   return bytes;
 }
 
-Snapshot Builder::build(const Cluster& cluster) {
+Builder::Built Builder::build(const Cluster& cluster, const Snapshot::Meanwhile& meanwhile) {
   const auto& steps = recipe_.steps;
   size_t done = steps.size();
   std::optional<Snapshot> earlier;
@@ -76,29 +74,25 @@ Snapshot Builder::build(const Cluster& cluster) {
 
   Snapshot::Notes notes = earlier ? earlier->notes() : Snapshot::Notes();
   std::optional<Snapshot> snapshot;
-  bool is_new = !earlier;
   for (const size_t stop : stops(done, cachable)) {
     // Others need not wait for what will not be cached.
     if (stop > cachable) lock_.reset();
     const Stage stage{done, stop, std::chrono::system_clock::now()};
-    auto loaded = seed(cluster, options_, std::span(steps).subspan(done, stop - done),
-                       std::exchange(is_new, false), earlier ? &*earlier : nullptr);
+    auto loaded = seed(cluster, options_, std::span(steps).subspan(done, stop - done), notes,
+                       earlier ? &*earlier : nullptr);
     earlier.reset();
     record_provenance(loaded, notes, recipe_, stage);
     notes = std::move(loaded);
     done = stop;
     timings_.charge("seed");
-    snapshot = stop <= cachable ? store_if_current(stop, cluster, notes) : std::nullopt;
+    const Snapshot::Meanwhile when_packing = stop == steps.size() ? meanwhile : nullptr;
+    snapshot =
+        stop <= cachable ? store_if_current(stop, cluster, notes, when_packing) : std::nullopt;
     timings_.charge("snapshot");
   }
   lock_.reset();
-  if (!snapshot) {
-    snapshot = Snapshot::create(cluster.data(), notes,
-                                open_file(cluster.folder / "snapshot", O_RDWR | O_CREAT | O_EXCL));
-  }
-  timings_.charge("snapshot");
-  check_not_empty(*snapshot);
-  return std::move(*snapshot);
+  check_not_empty(notes);
+  return {std::move(notes), std::move(snapshot)};
 }
 
 /// The counts of steps after which the server stops for a snapshot. What has changed once is likely
@@ -148,9 +142,9 @@ void Builder::announce(size_t done) const {
   }
 }
 
-void Builder::check_not_empty(const Snapshot& snapshot) const {
-  if (!snapshot.notes().contains(left_empty_note)) return;
-  if (const std::string other = snapshot.note(left_empty_note); !other.empty()) {
+void Builder::check_not_empty(const Snapshot::Notes& notes) const {
+  if (!notes.contains(left_empty_note)) return;
+  if (const std::string& other = notes.at(left_empty_note); !other.empty()) {
     throw Error(
         "the fixtures filled the database {} and left the tests' database, {}, empty; pass "
         "--database {}",
@@ -163,7 +157,8 @@ void Builder::check_not_empty(const Snapshot& snapshot) const {
 }
 
 std::optional<Snapshot> Builder::store_if_current(size_t steps, const Cluster& cluster,
-                                                  const Snapshot::Notes& notes) {
+                                                  const Snapshot::Notes& notes,
+                                                  const Snapshot::Meanwhile& meanwhile) {
   if (use_ == CacheUse::off) return std::nullopt;
   // What was loaded matches the key only if no input changed meanwhile.
   const std::string& key = recipe_.keys[steps];
@@ -176,7 +171,7 @@ std::optional<Snapshot> Builder::store_if_current(size_t steps, const Cluster& c
   if (key != recipe_.key()) {
     if (auto stored = read_or_lock(key, lock)) return stored;
   }
-  return store(key, cluster, notes);
+  return store(key, cluster, notes, meanwhile);
 }
 
 void Builder::discard_damaged(const DamagedSnapshot& damage) {
@@ -191,14 +186,13 @@ void Builder::discard_damaged(const DamagedSnapshot& damage) {
 void Builder::make_cluster(const Cluster& cluster) {
   std::optional<FileLock> lock;
   if (const auto cached = read_or_lock(recipe_.cluster_key, lock)) {
-    restore_shared_files(*cached, cluster);
-    restore_databases(*cached, cluster);
+    restore(*cached, cluster);
     timings_.charge("copy");
     return;
   }
   initdb(cluster, options_.initdb);
   timings_.charge("initdb");
-  store(recipe_.cluster_key, cluster, cluster_notes(recipe_, options_.initdb.locale));
+  store(recipe_.cluster_key, cluster, cluster_notes(recipe_, options_.initdb.locale), nullptr);
   timings_.charge("snapshot");
 }
 
@@ -235,10 +229,11 @@ std::optional<Snapshot> Builder::read_or_lock(const std::string& key,
 }
 
 std::optional<Snapshot> Builder::store(const std::string& key, const Cluster& cluster,
-                                       const Snapshot::Notes& notes) {
+                                       const Snapshot::Notes& notes,
+                                       const Snapshot::Meanwhile& meanwhile) {
   if (use_ == CacheUse::off) return std::nullopt;
   try {
-    return cache_.store(key, cluster.data(), notes);
+    return cache_.store(key, cluster.data(), notes, meanwhile);
   } catch (const SystemError& error) {
     give_up_storing(error);
     return std::nullopt;

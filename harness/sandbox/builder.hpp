@@ -25,9 +25,14 @@ class Builder {
   /// A guess at the room that build() needs.
   [[nodiscard]] std::uint64_t expected_bytes() const;
 
-  /// Fills the cluster's empty data directory, starting from as much as the cache has, and
-  /// returns a snapshot of it.
-  Snapshot build(const Cluster& cluster);
+  struct Built {
+    Snapshot::Notes notes;
+    std::optional<Snapshot> snapshot;  ///< Nothing if the result was not cached.
+  };
+
+  /// Fills the cluster's empty data directory, starting from as much as the cache has. `meanwhile`
+  /// is for the packing of the result.
+  Built build(const Cluster& cluster, const Snapshot::Meanwhile& meanwhile);
 
   /// Drops the snapshot last read from the cache, whose content has failed its checksum.
   void discard_damaged(const DamagedSnapshot& damage);
@@ -39,13 +44,14 @@ class Builder {
   std::optional<Snapshot> read(const std::string& key);
   std::optional<Snapshot> read_or_lock(const std::string& key, std::optional<FileLock>& lock);
   std::optional<Snapshot> store(const std::string& key, const Cluster& cluster,
-                                const Snapshot::Notes& notes);
+                                const Snapshot::Notes& notes, const Snapshot::Meanwhile& meanwhile);
   std::optional<Snapshot> store_if_current(size_t steps, const Cluster& cluster,
-                                           const Snapshot::Notes& notes);
+                                           const Snapshot::Notes& notes,
+                                           const Snapshot::Meanwhile& meanwhile);
   void find_change();
   void announce(size_t done) const;
   [[nodiscard]] std::vector<size_t> stops(size_t done, size_t cachable) const;
-  void check_not_empty(const Snapshot& snapshot) const;
+  void check_not_empty(const Snapshot::Notes& notes) const;
 
   void make_cluster(const Cluster& cluster);
   void give_up_storing(const SystemError& error);

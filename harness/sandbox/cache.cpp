@@ -45,13 +45,13 @@ FileLock Cache::lock(const std::string& key) const {
   return FileLock::acquire(options_.folder / lock_file, lock_slot(key));
 }
 
-Snapshot Cache::store(const std::string& key, const fs::path& data,
-                      const Snapshot::Notes& notes) const {
+Snapshot Cache::store(const std::string& key, const fs::path& data, const Snapshot::Notes& notes,
+                      const Snapshot::Meanwhile& meanwhile) const {
   const fs::path draft = path_of(key, partial);
   try {
     // There is no fsync: after a power cut the checksums fail, and the snapshot is rebuilt.
-    Snapshot snapshot =
-        Snapshot::create(data, notes, open_file(draft, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW));
+    Snapshot snapshot = Snapshot::create(
+        data, notes, open_file(draft, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW), meanwhile);
     if (rename(draft.c_str(), path_of(key, whole).c_str()) != 0) {
       throw_errno("cannot rename {}", draft.string());
     }

@@ -44,7 +44,8 @@ class Cache {
 
   /// Packs `data`, publishes it whole or not at all, and prunes. Hold lock(key).
   [[nodiscard]] Snapshot store(const std::string& key, const fs::path& data,
-                               const Snapshot::Notes& notes) const;
+                               const Snapshot::Notes& notes,
+                               const Snapshot::Meanwhile& meanwhile) const;
 
   void discard(const std::string& key) const;
 

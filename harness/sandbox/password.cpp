@@ -50,11 +50,11 @@ void blank_password(Connection& admin, const SandboxOptions& options, Snapshot::
   notes["roles file"] = admin.query_value("SELECT pg_relation_filenode('pg_authid')");
 }
 
-bool fill_in_password(const Snapshot& snapshot, const Cluster& cluster,
+bool fill_in_password(const Snapshot::Notes& notes, const Cluster& cluster,
                       const SandboxOptions& options, const std::string& password) {
-  const std::string blank = snapshot.note("blank password");
+  const std::string blank = note_of(notes, "blank password");
   if (blank.empty() || !may_be_quick(options, password)) return false;
-  const fs::path name = fs::path(snapshot.note("roles file")).filename();
+  const fs::path name = fs::path(note_of(notes, "roles file")).filename();
   const Fd file = open_file(cluster.data() / "global" / name, O_RDWR | O_NOFOLLOW);
   const std::string pages = read_tail(file.get());
   if (!contains(pages, blank)) return false;

@@ -20,7 +20,7 @@ void blank_password(Connection& admin, const SandboxOptions& options, Snapshot::
 
 /// Overwrites the blank in a stopped cluster. False where that cannot be done: with page
 /// checksums, or where the verifier must be of full strength.
-bool fill_in_password(const Snapshot& snapshot, const Cluster& cluster,
+bool fill_in_password(const Snapshot::Notes& notes, const Cluster& cluster,
                       const SandboxOptions& options, const std::string& password);
 
 /// How the tests connect.

@@ -21,11 +21,6 @@ constexpr const char* read_at_note = "clock read at";
 constexpr const char* read_by_note = "clock read by";
 constexpr const char* read_in_note = "clock read in step";
 
-std::string get(const Notes& notes, const char* name) {
-  const auto found = notes.find(name);
-  return found == notes.end() ? "" : found->second;
-}
-
 std::string to_text(Time time) {
   return std::to_string(std::chrono::system_clock::to_time_t(time));
 }
@@ -119,12 +114,12 @@ void record_provenance(Notes& notes, const Notes& earlier, const Recipe& recipe,
        {includes_note, names_clock_note, read_at_note, read_by_note, read_in_note}) {
     if (earlier.contains(name)) notes[name] = earlier.at(name);
   }
-  const auto found_by_loading = parse_number<size_t>(get(notes, clock_step_note));
+  const auto found_by_loading = parse_number<size_t>(note_of(notes, clock_step_note));
   for (size_t i = stage.first; i < stage.end; ++i) {
     const StepFacts& facts = facts_of(recipe.steps[i]);
     for (const auto& read : facts.reads)
       notes[includes_note] += pack({{Part::Kind::file, i, read.digest.hex(), read.path}});
-    const bool writes = facts.writes || contains(get(notes, computing_steps_note),
+    const bool writes = facts.writes || contains(note_of(notes, computing_steps_note),
                                                  fmt::format(" {} ", i - stage.first));
     const bool stores_clock = facts.stores_clock || found_by_loading == i - stage.first ||
                               (writes && notes.contains(names_clock_note));
@@ -142,7 +137,7 @@ void record_provenance(Notes& notes, const Notes& earlier, const Recipe& recipe,
 
 std::optional<Change> changed_include(const Notes& notes, const Recipe& recipe) {
   std::map<size_t, size_t> compared;
-  for (const auto& part : unpack(get(notes, includes_note))) {
+  for (const auto& part : unpack(note_of(notes, includes_note))) {
     const auto& reads = facts_of(recipe.steps.at(part.step)).reads;
     // A step reads other files than before only after one that has changed.
     const size_t index = compared[part.step]++;
@@ -161,22 +156,22 @@ std::optional<Change> changed_include(const Notes& notes, const Recipe& recipe) 
 
 std::optional<Change> expiry(const Notes& notes, Seconds max_age, Time now) {
   using std::chrono::days;
-  const auto read = to_time(get(notes, read_at_note));
+  const auto read = to_time(note_of(notes, read_at_note));
   if (!read) return std::nullopt;
   const bool is_other_day = max_age < days(1) && floor<days>(*read) != floor<days>(now);
   if (std::chrono::abs(Seconds(now - *read)) < max_age && !is_other_day) return std::nullopt;
   return Change{
       fmt::format("{} may store the present time, and the snapshot is {} (see --cache-max-age)",
-                  get(notes, read_by_note), is_other_day ? "from another day" : "too old"),
-      parse_number<size_t>(get(notes, read_in_note)).value_or(0)};
+                  note_of(notes, read_by_note), is_other_day ? "from another day" : "too old"),
+      parse_number<size_t>(note_of(notes, read_in_note)).value_or(0)};
 }
 
 bool is_forerunner(const Notes& notes, const Recipe& recipe) {
-  return !recipe.steps.empty() && get(notes, project_note) == project_of(recipe);
+  return !recipe.steps.empty() && note_of(notes, project_note) == project_of(recipe);
 }
 
 Change difference(const Notes& notes, const Recipe& recipe) {
-  const auto before = unpack(get(notes, ingredients_note));
+  const auto before = unpack(note_of(notes, ingredients_note));
   const auto after = ingredients(recipe, recipe.steps.size());
   const auto [old_part, new_part] =
       std::mismatch(before.begin(), before.end(), after.begin(), after.end(),
@@ -217,7 +212,7 @@ Change difference(const Notes& notes, const Recipe& recipe) {
 }
 
 Description description_of(const Notes& notes) {
-  return {get(notes, made_from_note), to_time(get(notes, made_at_note)),
+  return {note_of(notes, made_from_note), to_time(note_of(notes, made_at_note)),
           notes.contains(read_at_note)};
 }
 

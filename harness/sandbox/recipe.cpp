@@ -6,7 +6,7 @@ namespace mayfly {
 namespace {
 
 /// Raise it when a change to mayfly changes what the same inputs give.
-constexpr std::string_view builder_version = "4";
+constexpr std::string_view builder_version = "5";
 
 template <typename Pairs>
 std::string framed(const Pairs& pairs) {

@@ -10,17 +10,11 @@
 namespace mayfly {
 namespace {
 
-constexpr std::string_view databases = "base/";
-
 /// A small copy ends about when the postmaster is ready, so it leaves the postmaster a processor.
 size_t copy_threads(const Snapshot& snapshot) {
   constexpr std::uint64_t small = 32 << 20;
   const size_t spare = snapshot.bytes() < small ? 1 : 0;
   return std::clamp<size_t>(processor_count() - spare, 1, 4);
-}
-
-bool is_catalog_cache(const Snapshot::File& file) {
-  return file.path.ends_with("/pg_internal.init");
 }
 
 /// Most catalog files are the same in all four databases. The largest come first, so that the
@@ -30,7 +24,7 @@ std::vector<std::vector<const Snapshot::File*>> group_by_content(
   constexpr size_t most_open_files = 4;
   std::vector<const Snapshot::File*> sorted;
   for (const auto& file : files) {
-    if (!is_catalog_cache(file)) sorted.push_back(&file);
+    if (file.is_content()) sorted.push_back(&file);
   }
   std::sort(sorted.begin(), sorted.end(), [](const auto* a, const auto* b) {
     return std::tie(a->size, a->chunks) > std::tie(b->size, b->chunks);
@@ -50,8 +44,6 @@ Fd open_data(const Cluster& cluster) {
   return open_file(cluster.data(), O_PATH | O_DIRECTORY | O_NOFOLLOW);
 }
 
-}  // namespace
-
 void restore_shared_files(const Snapshot& snapshot, const Cluster& cluster) {
   const Fd data = open_data(cluster);
   for (const auto& folder : snapshot.folders()) {
@@ -59,14 +51,14 @@ void restore_shared_files(const Snapshot& snapshot, const Cluster& cluster) {
     give_to(cluster.account, cluster.data() / folder);
   }
   for (const auto& file : snapshot.files()) {
-    if (file.path.starts_with(databases) || is_catalog_cache(file)) continue;
+    if (file.is_content() || file.is_catalog_cache()) continue;
     snapshot.restore_file(file, data.get(), file.path.c_str(), cluster.account);
   }
 }
 
 void restore_databases(const Snapshot& snapshot, const Cluster& cluster) {
   const Fd data = open_data(cluster);
-  const auto groups = group_by_content(snapshot.files_under(databases));
+  const auto groups = group_by_content(snapshot.files());
   parallel_for(groups.size(), copy_threads(snapshot), [&](size_t index) {
     std::vector<Fd> copies;
     for (const auto* file : groups[index]) {
@@ -76,15 +68,29 @@ void restore_databases(const Snapshot& snapshot, const Cluster& cluster) {
   });
 }
 
+}  // namespace
+
+bool can_start_early(const Snapshot::Notes& notes, const Cluster& cluster, const Network& network) {
+  return note_of(notes, "background work").empty() &&
+         cluster.installation.major <= newest_tested_major &&
+         (network.port == 0 || network.socket_only);
+}
+
+void restore(const Snapshot& snapshot, const Cluster& cluster,
+             const Snapshot::Meanwhile& meanwhile) {
+  restore_shared_files(snapshot, cluster);
+  if (meanwhile) meanwhile(snapshot.notes());
+  restore_databases(snapshot, cluster);
+}
+
 void restore_catalog_caches(const Snapshot& snapshot, const Cluster& cluster) {
   const Fd data = open_data(cluster);
-  for (const auto& folder : {std::string("global/"), snapshot.note("database folder")}) {
-    for (const auto& file : snapshot.files_under(folder + "pg_internal.init")) {
-      try {
+  for (const auto& file : snapshot.files()) {
+    try {
+      if (file.is_catalog_cache())
         snapshot.restore_file(file, data.get(), file.path.c_str(), cluster.account);
-      } catch (const SystemError& error) {
-        if (error.code() != EEXIST) throw;
-      }
+    } catch (const SystemError& error) {
+      if (error.code() != EEXIST) throw;
     }
   }
 }

@@ -1,5 +1,7 @@
 #include "sandbox/sandbox.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 
 #include "os/parallel.hpp"
@@ -7,7 +9,6 @@
 #include "sandbox/access.hpp"
 #include "sandbox/password.hpp"
 #include "sandbox/restore.hpp"
-#include "sandbox/seed.hpp"
 #include "sandbox/tuning.hpp"
 
 namespace mayfly {
@@ -53,7 +54,7 @@ Sandbox::Sandbox(SandboxOptions options) : options_(std::move(options)) {
       options_.storage.storage = Storage::disk;
     }
   }
-  isolation_ = isolation_of(*snapshot_);
+  isolation_ = isolation_of(snapshot_->notes());
   cache_use_ = builder.cache_use();
   server_version_ = split(snapshot_->note("server version"), ' ').front();
 }
@@ -67,33 +68,46 @@ void Sandbox::start(Builder& builder, const Recipe& recipe) {
   }
   cluster_ = Cluster::prepare(recipe.installation, directory_.emplace(place_.folder).path());
 
-  const bool is_cached = snapshot_.has_value();
-  if (is_cached) {
-    restore_shared_files(*snapshot_, cluster_);
-  } else {
-    snapshot_ = builder.build(cluster_);
-  }
   const std::string password = choose_password(options_);
-  const bool has_password = fill_in_password(*snapshot_, cluster_, options_, password);
-  const bool copies_meanwhile = is_idle(*snapshot_, cluster_);
-  if (copies_meanwhile) launch_server();
-  if (is_cached) {
-    restore_databases(*snapshot_, cluster_);
-    timings_.charge("copy");
-  }
-  if (!copies_meanwhile) launch_server();
+  bool has_password = false;
+  const auto launch = [&](const Snapshot::Notes& notes) {
+    has_password = fill_in_password(notes, cluster_, options_, password);
+    launch_server();
+  };
+  fill_data_directory(builder, [&](const Snapshot::Notes& notes) {
+    if (!server_ && can_start_early(notes, cluster_, options_.network)) launch(notes);
+  });
+  const bool started_early = server_.has_value();
+  if (!started_early) launch(snapshot_->notes());
 
   endpoint_ = client_endpoint(*server_, options_, password);
   api_.emplace(cluster_, *server_, *snapshot_, endpoint_);
   if (!has_password) load_libpq();
   sweep_everywhere(options_.storage);
   server_->wait_until_ready();
-  if (copies_meanwhile) restore_catalog_caches(*snapshot_, cluster_);
+  if (started_early) restore_catalog_caches(*snapshot_, cluster_);
   if (!has_password) {
     Connection admin = connect_as_admin(*server_, options_.database);
     set_password(admin, options_, password);
   }
   timings_.charge("start");
+}
+
+void Sandbox::fill_data_directory(Builder& builder, const Snapshot::Meanwhile& meanwhile) {
+  if (snapshot_) {
+    restore(*snapshot_, cluster_, meanwhile);
+    timings_.charge("copy");
+    return;
+  }
+  auto [notes, cached] = builder.build(cluster_, meanwhile);
+  snapshot_ = std::move(cached);
+  if (snapshot_) return;
+  // The pool needs a snapshot all the same. If the cache failed halfway, files are coming and
+  // going.
+  if (server_) server_->wait_until_ready();
+  Fd file = open_file(cluster_.folder / "snapshot", O_RDWR | O_CREAT | O_EXCL);
+  snapshot_ = Snapshot::create(cluster_.data(), notes, std::move(file), meanwhile);
+  timings_.charge("snapshot");
 }
 
 void Sandbox::launch_server() {
@@ -147,8 +161,7 @@ void Sandbox::remove_databases() const {
   for (const auto& parent : {cluster_.data() / "base", slots_folder(cluster_)}) {
     for (const auto& name : list_names(parent)) folders.push_back(parent / name);
   }
-  parallel_for(folders.size(), std::min<size_t>(processor_count(), 4),
-               [&](size_t index) { remove_tree(folders[index]); });
+  parallel_for(folders.size(), file_threads(), [&](size_t index) { remove_tree(folders[index]); });
 }
 
 std::string Sandbox::keep() {

@@ -54,6 +54,7 @@ class Sandbox {
 
  private:
   void start(Builder& builder, const Recipe& recipe);
+  void fill_data_directory(Builder& builder, const Snapshot::Meanwhile& meanwhile);
   void launch_server();
   void remove_databases() const;
 

@@ -24,22 +24,20 @@ void create_database(Connection& admin, const SandboxOptions& options, int major
   }
 }
 
-/// Makes ready for the fixtures, and returns the password that they get. The user's own password
-/// stays out of the snapshot.
-std::string prepare(const Server& server, SandboxOptions options, bool is_new) {
+/// Makes ready for the fixtures. `password` is set unless it is empty.
+void prepare(const Server& server, const SandboxOptions& options, const Snapshot::Notes& before,
+             const std::string& password) {
+  const bool is_new = before.empty();
+  const bool has_template = !isolation_of(before).reason.empty();
+  if (!is_new && !has_template && options.superuser && password.empty()) return;
   Connection admin = connect_as_admin(server, "postgres");
-  if (is_new) {
-    create_database(admin, options, server.major());
-  } else {
-    undo_isolation(admin);
-  }
+  if (is_new) create_database(admin, options, server.major());
+  if (has_template) undo_isolation(admin);
   // The user loads the fixtures, and so owns them, but with a superuser's rights.
-  admin.query(fmt::format("ALTER ROLE {} SUPERUSER", quote_identifier(options.user)));
-  options.password.clear();
-  options.network = {};
-  std::string password = choose_password(options);
-  set_password(admin, options, password);
-  return password;
+  if (is_new || !options.superuser) {
+    admin.query(fmt::format("ALTER ROLE {} SUPERUSER", quote_identifier(options.user)));
+  }
+  if (!password.empty()) set_password(admin, options, password);
 }
 
 LoadNotes load(const Server& server, const Cluster& cluster, const SandboxOptions& options,
@@ -99,8 +97,7 @@ Snapshot::Notes finish(const Server& server, const Cluster& cluster,
 }
 
 Snapshot::Notes fill(const Server& server, const Cluster& cluster, const SandboxOptions& options,
-                     std::span<const Step> steps, bool is_new) {
-  const std::string password = prepare(server, options, is_new);
+                     const std::string& password, std::span<const Step> steps) {
   LoadNotes loaded = steps.empty() ? LoadNotes() : load(server, cluster, options, password, steps);
 
   auto finished = std::async(std::launch::async, [&] { return finish(server, cluster, options); });
@@ -114,35 +111,44 @@ Snapshot::Notes fill(const Server& server, const Cluster& cluster, const Sandbox
 
 }  // namespace
 
-bool is_idle(const Snapshot& snapshot, const Cluster& cluster) {
-  return snapshot.note("background work").empty() &&
-         cluster.installation.major <= newest_tested_major;
-}
+Snapshot::Notes seed(const Cluster& cluster, const SandboxOptions& given,
+                     std::span<const Step> steps, const Snapshot::Notes& before,
+                     const Snapshot* earlier) {
+  // The user's own password stays out of the snapshot, and their port closed until it is seeded.
+  SandboxOptions options = given;
+  options.password.clear();
+  options.network = {.socket_only = given.network.socket_only};
+  const std::string password = choose_password(options);
 
-Snapshot::Notes seed(const Cluster& cluster, const SandboxOptions& options,
-                     std::span<const Step> steps, bool is_new, const Snapshot* earlier) {
-  const bool copies_meanwhile = earlier != nullptr && is_idle(*earlier, cluster);
-  if (earlier != nullptr) restore_shared_files(*earlier, cluster);
-  if (earlier != nullptr && !copies_meanwhile) restore_databases(*earlier, cluster);
-  // Old log segments are deleted at each checkpoint, so the snapshot gets only the last.
-  Server server(cluster, {.network = {.socket_only = options.network.socket_only},
-                          .defaults = default_settings(options.settings, false,
-                                                       file_system_of(cluster.folder).room),
-                          .settings = options.settings});
-  if (copies_meanwhile) restore_databases(*earlier, cluster);
+  std::optional<Server> server;
+  bool has_password = false;
+  const auto launch = [&](const Snapshot::Notes& notes) {
+    has_password = fill_in_password(notes, cluster, options, password);
+    // Old log segments are deleted at each checkpoint, so the snapshot gets only the last.
+    const Settings defaults =
+        default_settings(options.settings, false, file_system_of(cluster.folder).room);
+    server.emplace(cluster, ServerOptions{.network = options.network,
+                                          .defaults = defaults,
+                                          .settings = options.settings});
+  };
+  const bool starts_early = earlier != nullptr && can_start_early(before, cluster, options.network);
+  if (earlier != nullptr) restore(*earlier, cluster, starts_early ? launch : Snapshot::Meanwhile());
+  if (!server) launch(before);
   load_libpq();
-  server.wait_until_ready();
-  if (copies_meanwhile) restore_catalog_caches(*earlier, cluster);
+  server->wait_until_ready();
+  if (starts_early) restore_catalog_caches(*earlier, cluster);
+
   Snapshot::Notes notes;
   try {
-    notes = fill(server, cluster, options, steps, is_new);
+    prepare(*server, options, before, has_password ? "" : password);
+    notes = fill(*server, cluster, options, password, steps);
   } catch (const Error& error) {
     // A client of a server that dies knows only that its connection was lost.
-    if (const auto death = server.stop()) throw Error("{}\n{}", error.what(), *death);
-    if (!server.ran_out_of_room() || tells_of_no_room(error.what())) throw;
+    if (const auto death = server->stop()) throw Error("{}\n{}", error.what(), *death);
+    if (!server->ran_out_of_room() || tells_of_no_room(error.what())) throw;
     throw Error("{}\nPostgreSQL: No space left on device", error.what());
   }
-  server.shut_down();
+  server->shut_down();
   return notes;
 }
 

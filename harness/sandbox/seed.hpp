@@ -6,13 +6,12 @@
 
 namespace mayfly {
 
-/// Whether a server of a seeded snapshot reads no database until a client connects.
-bool is_idle(const Snapshot& snapshot, const Cluster& cluster);
-
-/// Starts a server on the cluster, makes the user and the database if `is_new`, loads `steps`, and
-/// stops cleanly. Returns the notes for a snapshot of the result.
-/// With `earlier`, a snapshot of a seeded cluster, the empty data directory is filled from that.
+/// Starts a server on the cluster, loads `steps`, and stops cleanly. Returns the notes for a
+/// snapshot of the result. `before` has those of the last seeding; with none, the user and the
+/// database are made first. With `earlier`, its snapshot, the empty data directory is filled from
+/// that.
 Snapshot::Notes seed(const Cluster& cluster, const SandboxOptions& options,
-                     std::span<const Step> steps, bool is_new, const Snapshot* earlier);
+                     std::span<const Step> steps, const Snapshot::Notes& before,
+                     const Snapshot* earlier);
 
 }  // namespace mayfly

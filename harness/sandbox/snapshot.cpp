@@ -93,13 +93,20 @@ class Packer {
     return *this;
   }
 
-  void pack(const fs::path& data, const Snapshot::Notes& notes) {
+  void pack(const fs::path& data, const Snapshot::Notes& notes,
+            const Snapshot::Meanwhile& meanwhile) {
     std::sort(folders_.begin(), folders_.end());
     std::sort(files_.begin(), files_.end(),
               [](const auto& a, const auto& b) { return a.path < b.path; });
     const Fd root = open_file(data, O_PATH | O_DIRECTORY);
-    parallel_for(files_.size(), std::min<size_t>(processor_count(), 4),
-                 [&](size_t index) { add_file(root, files_[index]); });
+    const auto add_files = [&](bool content) {
+      parallel_for(files_.size(), file_threads(), [&](size_t index) {
+        if (files_[index].is_content() == content) add_file(root, files_[index]);
+      });
+    };
+    add_files(false);
+    if (meanwhile) meanwhile(notes);
+    add_files(true);
 
     Writer manifest;
     manifest.put(std::uint64_t{notes.size()});
@@ -177,8 +184,9 @@ size_t Snapshot::File::chunk_length(size_t index) const {
   return std::min<std::uint64_t>(chunk_size, size - index * chunk_size);
 }
 
-Snapshot Snapshot::create(const fs::path& data, const Notes& notes, Fd out) {
-  Packer(out.get()).list_folder(data, "").pack(data, notes);
+Snapshot Snapshot::create(const fs::path& data, const Notes& notes, Fd out,
+                          const Meanwhile& meanwhile) {
+  Packer(out.get()).list_folder(data, "").pack(data, notes, meanwhile);
   return Snapshot(std::move(out));
 }
 
@@ -201,8 +209,12 @@ Snapshot::Snapshot(Fd file) : file_(std::move(file)) {
 }
 
 std::string Snapshot::note(const std::string& name) const {
-  const auto found = notes_.find(name);
-  return found == notes_.end() ? "" : found->second;
+  return note_of(notes_, name);
+}
+
+std::string note_of(const Snapshot::Notes& notes, const std::string& name) {
+  const auto found = notes.find(name);
+  return found == notes.end() ? "" : found->second;
 }
 
 std::span<const Snapshot::File> Snapshot::files_under(std::string_view prefix) const {

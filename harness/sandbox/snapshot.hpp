@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -39,19 +40,31 @@ class Snapshot {
     std::vector<Chunk> chunks;
 
     [[nodiscard]] size_t chunk_length(size_t index) const;
+
+    /// A backend's cache of the catalog, which a starting server deletes.
+    [[nodiscard]] bool is_catalog_cache() const { return path.ends_with("/pg_internal.init"); }
+
+    /// One of a database's own files, which an idle server leaves alone.
+    [[nodiscard]] bool is_content() const {
+      return path.starts_with("base/") && !is_catalog_cache();
+    }
   };
 
   /// Facts that the builder keeps with the files.
   using Notes = std::map<std::string, std::string>;
 
+  /// Called, if it is set, once a server may start on the data directory: all that is left to
+  /// pack or to restore is the databases' content.
+  using Meanwhile = std::function<void(const Notes&)>;
+
   /// Packs `data` into the empty file `out`.
-  static Snapshot create(const fs::path& data, const Notes& notes, Fd out);
+  static Snapshot create(const fs::path& data, const Notes& notes, Fd out,
+                         const Meanwhile& meanwhile = {});
 
   /// Throws DamagedSnapshot.
   explicit Snapshot(Fd file);
 
   [[nodiscard]] const Notes& notes() const { return notes_; }
-  /// Empty where there is no such note.
   [[nodiscard]] std::string note(const std::string& name) const;
 
   /// Parents before their children.
@@ -81,6 +94,9 @@ class Snapshot {
   std::vector<std::string> folders_;
   std::vector<File> files_;
 };
+
+/// Empty where there is no such note.
+std::string note_of(const Snapshot::Notes& notes, const std::string& name);
 
 std::uint64_t room_needed(std::span<const Snapshot::File> files);
 

@@ -2,6 +2,7 @@
 
 #include "os/listener.hpp"
 #include "os/parallel.hpp"
+#include "postgres/connection.hpp"
 #include "support/traces.hpp"
 
 namespace mayfly::testing {
@@ -37,6 +38,30 @@ TEST_CASE_FIXTURE(WatchedProject, "a port that is taken is an error with the rem
   CHECK(outcome.status == own_failure_status);
   CHECK_CONTAINS(outcome.errors, "Choose another --port");
   check_nothing_is_left();
+}
+
+TEST_CASE_FIXTURE(Project, "a client that waits at a fixed port never sees half of the fixtures") {
+  use_own_cache();
+  write("big.sql", "create table big as select repeat('x', 900) from generate_series(1, 2e5)");
+  const Fd reserved = reserve_port();
+  const Endpoint endpoint{"127.0.0.1", port_of(reserved), "postgres", "known", "test"};
+  for (const char* cache : {"miss", "hit"}) {
+    CAPTURE(cache);
+    Process run(launch({"mayfly", "run", "--fixture=big.sql", "--password=known", "--port",
+                        std::to_string(endpoint.port), "sleep", "600"}));
+    std::optional<Connection> client;
+    REQUIRE(eventually([&] {
+      try {
+        return client.emplace(endpoint).is_open();
+      } catch (const Error& error) {
+        REQUIRE_FALSE_MESSAGE(contains(error.what(), "base/"), error.what());
+        return false;
+      }
+    }));
+    CHECK(client->query_value("select count(*) from big") == "200000");
+    run.send(SIGTERM);
+    run.wait();
+  }
 }
 
 TEST_CASE_FIXTURE(Project, "cache clear does not disturb a run, nor its pool") {

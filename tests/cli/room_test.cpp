@@ -105,11 +105,17 @@ TEST_CASE_FIXTURE(Cramped, "a full storage is known by its SQLSTATE, whatever th
 
 TEST_CASE_FIXTURE(Cramped, "a full cache disk costs a line, not the run") {
   fs::create_directory(use_own_cache());
-  const auto outcome =
-      with_tmpfs(path() / "cache", "1m", command("run", {"psql", "-XAtc", "select 1"}));
-  if (!outcome) return;
-  CHECK(outcome->output == "1\nmayfly.lock\n");
-  CHECK_CONTAINS(outcome->errors, "No space left");
+  write("seed.sql", "create table t as select md5(n::text) from generate_series(1, 5e5) n");
+  const auto count = command("run", {"--fixture=seed.sql", "mayfly", "exec", "--fresh", "psql",
+                                     "-XAtc", "select count(*) from t"});
+  // The second size takes initdb's snapshot, and fills when the server has started.
+  for (const char* size : {"1m", "24m"}) {
+    const auto outcome = with_tmpfs(path() / "cache", size, count);
+    if (!outcome) return;
+    CHECK_MESSAGE(outcome->output.starts_with("500000\n"), outcome->errors);
+    CHECK_FALSE(contains(outcome->output, ".partial"));
+    CHECK_CONTAINS(outcome->errors, "No space left");
+  }
 }
 
 TEST_CASE_FIXTURE(Cramped,

@@ -103,8 +103,8 @@ void prepare_isolation(const Server& server, const std::string& database, Snapsh
   if (!notes["clone because"].empty()) notes["cannot clone"] = make_template(server, database);
 }
 
-Isolation isolation_of(const Snapshot& snapshot) {
-  const std::string reason = snapshot.note("clone because");
+Isolation isolation_of(const Snapshot::Notes& notes) {
+  const std::string reason = note_of(notes, "clone because");
   return {reason.empty() ? "recycle" : "clone", reason};
 }
 
@@ -114,7 +114,7 @@ Origin origin_of(const Snapshot& snapshot, const Cluster& cluster) {
   }
   return {snapshot.note("database"),
           {&snapshot, snapshot.note("database folder"), cluster.account},
-          isolation_of(snapshot).reason.empty() ? "" : template_name};
+          isolation_of(snapshot.notes()).reason.empty() ? "" : template_name};
 }
 
 }  // namespace mayfly

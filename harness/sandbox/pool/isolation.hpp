@@ -23,7 +23,7 @@ void choose_isolation(const Cluster& cluster, const Server& server, Connection& 
 /// Makes the template if the choice was to clone. That ends every session in the database.
 void prepare_isolation(const Server& server, const std::string& database, Snapshot::Notes& notes);
 
-Isolation isolation_of(const Snapshot& snapshot);
+Isolation isolation_of(const Snapshot::Notes& notes);
 
 /// Throws if the seeded database could be neither recycled nor cloned.
 Origin origin_of(const Snapshot& snapshot, const Cluster& cluster);
