@@ -135,8 +135,9 @@ Endpoint Server::admin(std::string database) const {
   return {socket_path_, address_.port, superuser_name, "", std::move(database)};
 }
 
-void Server::shut_down() {
+void Server::shut_down(const std::function<void()>& meanwhile) {
   process_->send(SIGINT);
+  if (meanwhile) meanwhile();
   const ExitStatus status = process_->wait();
   if (!status.ok()) throw Error("{}", failure("did not stop cleanly: it", status));
   asked_to_stop_ = true;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -58,7 +59,7 @@ class Server {
   [[nodiscard]] pid_t pid() const { return process_->pid(); }
 
   /// Stops so that the data directory is whole without recovery. Throws if that fails.
-  void shut_down();
+  void shut_down(const std::function<void()>& meanwhile = {});
 
   /// Tells the server to stop at once, without waiting.
   void abort() noexcept;

@@ -1,5 +1,6 @@
 #include "sandbox/builder.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "fixture/facts.hpp"
@@ -13,14 +14,18 @@ namespace {
 
 constexpr std::uint64_t empty_cluster_bytes = 32 << 20;
 
-/// Whether loading the steps is likely to take longer than a snapshot does.
-bool is_costly(std::span<const Step> steps) {
+std::uint64_t bytes_of(std::span<const Step> steps) {
   std::uint64_t bytes = 0;
   for (const Step& step : steps) {
-    if (step.kind == Step::Kind::command) return true;
     for (const auto& file : step.files) bytes += tree_bytes(file.path);
   }
-  return bytes >= 128 << 10;
+  return bytes;
+}
+
+/// Whether loading the steps is likely to take longer than a snapshot does.
+bool is_costly(std::span<const Step> steps) {
+  return std::ranges::count(steps, Step::Kind::command, &Step::kind) > 0 ||
+         bytes_of(steps) >= 128 << 10;
 }
 
 }  // namespace
@@ -49,9 +54,7 @@ std::optional<Snapshot> Builder::find() {
 }
 
 std::uint64_t Builder::expected_bytes() const {
-  std::uint64_t bytes = empty_cluster_bytes;
-  for (const auto& spec : options_.fixtures) bytes += tree_bytes(spec.path);
-  return bytes;
+  return empty_cluster_bytes + bytes_of(recipe_.steps);
 }
 
 Builder::Built Builder::build(const Cluster& cluster, const Snapshot::Meanwhile& meanwhile) {
@@ -78,16 +81,21 @@ Builder::Built Builder::build(const Cluster& cluster, const Snapshot::Meanwhile&
     // Others need not wait for what will not be cached.
     if (stop > cachable) lock_.reset();
     const Stage stage{done, stop, std::chrono::system_clock::now()};
+    std::optional<Recipe> now;
+    const auto read_inputs_again = [&] {
+      if (use_ != CacheUse::off && stop <= cachable) now = make_recipe(options_);
+    };
     auto loaded = seed(cluster, options_, std::span(steps).subspan(done, stop - done), notes,
-                       earlier ? &*earlier : nullptr);
+                       earlier ? &*earlier : nullptr, read_inputs_again);
     earlier.reset();
     record_provenance(loaded, notes, recipe_, stage);
     notes = std::move(loaded);
     done = stop;
     timings_.charge("seed");
     const Snapshot::Meanwhile when_packing = stop == steps.size() ? meanwhile : nullptr;
-    snapshot =
-        stop <= cachable ? store_if_current(stop, cluster, notes, when_packing) : std::nullopt;
+    snapshot = now && is_current(stop, notes, *now)
+                   ? store_stage(stop, cluster, notes, when_packing)
+                   : std::nullopt;
     timings_.charge("snapshot");
   }
   lock_.reset();
@@ -156,17 +164,20 @@ void Builder::check_not_empty(const Snapshot::Notes& notes) const {
   }
 }
 
-std::optional<Snapshot> Builder::store_if_current(size_t steps, const Cluster& cluster,
-                                                  const Snapshot::Notes& notes,
-                                                  const Snapshot::Meanwhile& meanwhile) {
-  if (use_ == CacheUse::off) return std::nullopt;
-  // What was loaded matches the key only if no input changed meanwhile.
-  const std::string& key = recipe_.keys[steps];
-  const Recipe now = make_recipe(options_);
-  if (steps >= now.keys.size() || now.keys[steps] != key || changed_include(notes, now)) {
-    options_.notify("not caching, as a fixture or an input changed while it was loaded");
-    return std::nullopt;
+/// What was loaded matches the key only if no input changed meanwhile.
+bool Builder::is_current(size_t steps, const Snapshot::Notes& notes, const Recipe& now) const {
+  if (steps < now.keys.size() && now.keys[steps] == recipe_.keys[steps] &&
+      !changed_include(notes, now)) {
+    return true;
   }
+  options_.notify("not caching, as a fixture or an input changed while it was loaded");
+  return false;
+}
+
+std::optional<Snapshot> Builder::store_stage(size_t steps, const Cluster& cluster,
+                                             const Snapshot::Notes& notes,
+                                             const Snapshot::Meanwhile& meanwhile) {
+  const std::string& key = recipe_.keys[steps];
   std::optional<FileLock> lock;
   if (key != recipe_.key()) {
     if (auto stored = read_or_lock(key, lock)) return stored;

@@ -45,9 +45,11 @@ class Builder {
   std::optional<Snapshot> read_or_lock(const std::string& key, std::optional<FileLock>& lock);
   std::optional<Snapshot> store(const std::string& key, const Cluster& cluster,
                                 const Snapshot::Notes& notes, const Snapshot::Meanwhile& meanwhile);
-  std::optional<Snapshot> store_if_current(size_t steps, const Cluster& cluster,
-                                           const Snapshot::Notes& notes,
-                                           const Snapshot::Meanwhile& meanwhile);
+  std::optional<Snapshot> store_stage(size_t steps, const Cluster& cluster,
+                                      const Snapshot::Notes& notes,
+                                      const Snapshot::Meanwhile& meanwhile);
+  [[nodiscard]] bool is_current(size_t steps, const Snapshot::Notes& notes,
+                                const Recipe& now) const;
   void find_change();
   void announce(size_t done) const;
   [[nodiscard]] std::vector<size_t> stops(size_t done, size_t cachable) const;

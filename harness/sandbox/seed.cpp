@@ -113,13 +113,14 @@ Snapshot::Notes fill(const Server& server, const Cluster& cluster, const Sandbox
 
 Snapshot::Notes seed(const Cluster& cluster, const SandboxOptions& given,
                      std::span<const Step> steps, const Snapshot::Notes& before,
-                     const Snapshot* earlier) {
+                     const Snapshot* earlier, const std::function<void()>& while_stopping) {
   // The user's own password stays out of the snapshot, and their port closed until it is seeded.
   SandboxOptions options = given;
   options.password.clear();
   options.network = {.socket_only = given.network.socket_only};
   const std::string password = choose_password(options);
 
+  auto libpq = std::async(std::launch::async, load_libpq);
   std::optional<Server> server;
   bool has_password = false;
   const auto launch = [&](const Snapshot::Notes& notes) {
@@ -134,7 +135,7 @@ Snapshot::Notes seed(const Cluster& cluster, const SandboxOptions& given,
   const bool starts_early = earlier != nullptr && can_start_early(before, cluster, options.network);
   if (earlier != nullptr) restore(*earlier, cluster, starts_early ? launch : Snapshot::Meanwhile());
   if (!server) launch(before);
-  load_libpq();
+  libpq.get();
   server->wait_until_ready();
   if (starts_early) restore_catalog_caches(*earlier, cluster);
 
@@ -148,7 +149,7 @@ Snapshot::Notes seed(const Cluster& cluster, const SandboxOptions& given,
     if (!server->ran_out_of_room() || tells_of_no_room(error.what())) throw;
     throw Error("{}\nPostgreSQL: No space left on device", error.what());
   }
-  server->shut_down();
+  server->shut_down(while_stopping);
   return notes;
 }
 

@@ -12,6 +12,6 @@ namespace mayfly {
 /// that.
 Snapshot::Notes seed(const Cluster& cluster, const SandboxOptions& options,
                      std::span<const Step> steps, const Snapshot::Notes& before,
-                     const Snapshot* earlier);
+                     const Snapshot* earlier, const std::function<void()>& while_stopping);
 
 }  // namespace mayfly

@@ -73,7 +73,7 @@ def migrations() -> None:
         "mayfly run, one migration appended": append,
         "one psql call for each file, server already up": inside(each),
     }
-    compare(f"{len(files)} migrations", trials, 5)
+    compare(f"{len(files)} migrations", trials, 9)
 
 
 def cached_starts() -> None:
