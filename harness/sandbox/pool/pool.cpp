@@ -187,8 +187,9 @@ void Pool::add_ready(Instance instance) {
 }
 
 size_t Pool::spare() const {
-  constexpr std::uint64_t large = 256 << 20;
-  return source_.bytes() > large ? 1 : std::min<size_t>(2 + leased_.size() / 4, 8);
+  if (source_.bytes() > large_database_bytes && waiting_ > 0) return 0;
+  return source_.bytes() > 4 * large_database_bytes ? 1
+                                                    : std::min<size_t>(2 + leased_.size() / 4, 8);
 }
 
 size_t Pool::coming_back() const {

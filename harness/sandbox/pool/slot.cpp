@@ -5,6 +5,8 @@
 
 #include <array>
 
+#include "os/parallel.hpp"
+
 namespace mayfly {
 namespace {
 
@@ -91,19 +93,29 @@ void refresh_slot(const fs::path& folder, const DatabaseFiles& files,
 
   // Both lists are sorted, so one pass finds what is new, what is missing and what is in both.
   const std::vector<std::string> present = list_names(folder);
+  const auto check_wanted = [&] {
+    if (cancelled) throw Error("mayfly is stopping");
+  };
+  std::vector<const Snapshot::File*> missing;
   auto next = present.begin();
   for (const auto& original : files.list()) {
-    if (cancelled) throw Error("mayfly is stopping");
+    check_wanted();
     const char* name = slot.name_of(original);
     while (next != present.end() && *next < name) slot.remove(*next++);
     if (next != present.end() && *next == name) {
       ++next;
       slot.refresh(original);
     } else {
-      slot.create(original);
+      missing.push_back(&original);
     }
   }
   while (next != present.end()) slot.remove(*next++);
+
+  const bool is_worth_threads = present.empty() && room_needed(files.list()) > large_database_bytes;
+  parallel_for(missing.size(), is_worth_threads ? file_threads() : 1, [&](size_t index) {
+    check_wanted();
+    slot.create(*missing[index]);
+  });
 }
 
 void refresh_slot(const fs::path& folder, const DatabaseFiles& files,

@@ -8,6 +8,10 @@
 
 namespace mayfly {
 
+/// A copy of a database above this size gets several threads, and is not made ahead while a test
+/// waits for another.
+constexpr std::uint64_t large_database_bytes = 64 << 20;
+
 /// The files of one database in a snapshot.
 struct DatabaseFiles {
   const Snapshot* snapshot = nullptr;
