@@ -9,6 +9,7 @@
 #include <array>
 
 #include "os/error.hpp"
+#include "os/parallel.hpp"
 
 namespace mayfly {
 namespace {
@@ -41,11 +42,17 @@ std::uint64_t bytes_at(int parent, const char* name) {
 }
 
 bool remove_at(int parent, const char* name) {
+  constexpr size_t files_per_thread = 1000;
+  constexpr size_t most_threads = 4;
   if (unlinkat(parent, name, 0) == 0 || errno == ENOENT) return true;
   // A process that is just ending may still add a file, so a folder gets a few passes.
   for (int pass = 0; pass < 4; ++pass) {
     const Fd folder(openat(parent, name, folder_flags | O_NOFOLLOW));
-    for_each_entry(folder.get(), [&](const char* child) { remove_at(folder.get(), child); });
+    std::vector<std::string> children;
+    for_each_entry(folder.get(), [&](const char* child) { children.emplace_back(child); });
+    // Most of a deletion is done outside the folder's lock, and on disk much of it is waiting.
+    parallel_for(children.size(), std::min(children.size() / files_per_thread, most_threads),
+                 [&](size_t index) { remove_at(folder.get(), children[index].c_str()); });
     if (unlinkat(parent, name, AT_REMOVEDIR) == 0 || errno == ENOENT) return true;
     if (errno != ENOTEMPTY) break;
   }
