@@ -3,7 +3,6 @@
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
 
-#include <array>
 #include <ctime>
 
 #include "os/parallel.hpp"
@@ -26,14 +25,6 @@ Machine this_machine() {
     if (line.starts_with("model name")) machine.processor = trim(line.substr(line.find(':') + 1));
   }
   return machine;
-}
-
-std::string time_now() {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  std::array<char, 32> text{};
-  std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &parts));
-  return text.data();
 }
 
 }  // namespace
@@ -64,7 +55,9 @@ void run_experiment(Host& host, const std::vector<VariantPlan>& plans, size_t ro
 }
 
 Result begin_result(const Workload& workload) {
-  return {.started = time_now(), .machine = this_machine(), .workload = workload.facts()};
+  return {.started = format_time(std::time(nullptr)),
+          .machine = this_machine(),
+          .workload = workload.facts()};
 }
 
 }  // namespace mayfly

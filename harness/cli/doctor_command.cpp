@@ -15,9 +15,6 @@
 namespace mayfly {
 namespace {
 
-/// About what a cluster without fixtures takes.
-constexpr std::uint64_t empty_cluster_bytes = 32 << 20;
-
 struct Section {
   std::string title;
   Table rows;

@@ -5,8 +5,12 @@
 
 namespace mayfly {
 
+bool is_standard_output(const fs::path& path) {
+  return path == "-" || path == "/dev/stdout";
+}
+
 void check_output_file(const fs::path& path) {
-  if (path.empty() || path == "-") return;
+  if (path.empty() || is_standard_output(path)) return;
   std::error_code absent;
   if (fs::is_directory(path, absent)) throw Error("{} is a folder; name a file", path.string());
   if (access(path.c_str(), W_OK) == 0) return;
@@ -16,7 +20,7 @@ void check_output_file(const fs::path& path) {
 }
 
 void write_output_file(const fs::path& path, std::string_view content) {
-  if (path == "-" || path == "/dev/stdout") {
+  if (is_standard_output(path)) {
     print_result(content);
   } else if (!path.empty()) {
     write_file(path, content, 0666);

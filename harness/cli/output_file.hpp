@@ -4,6 +4,9 @@
 
 namespace mayfly {
 
+/// Whether it is "-" or /dev/stdout.
+bool is_standard_output(const fs::path& path);
+
 /// Throws now, before any work is done, if `path` could not be written later. Empty is fine.
 void check_output_file(const fs::path& path);
 

@@ -12,10 +12,6 @@
 namespace mayfly {
 namespace {
 
-bool is_standard_output(const fs::path& path) {
-  return path == "-" || path == "/dev/stdout";
-}
-
 fs::path identity(const fs::path& path) {
   if (is_standard_output(path)) return "-";
   std::error_code unresolved;

@@ -29,13 +29,6 @@ Command env_subcommand() {
           }};
 }
 
-std::string format_time(std::time_t time) {
-  std::tm parts{};
-  std::string text(32, '\0');
-  text.resize(std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&time, &parts)));
-  return text;
-}
-
 nlohmann::ordered_json facts_of(const Service& service) {
   nlohmann::ordered_json facts{{"name", service.name()},
                                {"state", service.record() ? "running" : "starting"},

@@ -1,5 +1,6 @@
 #include "os/text.hpp"
 
+#include <fmt/chrono.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -124,6 +125,10 @@ std::string format_bytes(std::uint64_t bytes) {
   size_t unit = 0;
   for (; value >= 1024 && unit + 1 < units.size(); ++unit) value /= 1024;
   return fmt::format("{:.{}f} {}", value, unit > 0 && value < 10 ? 1 : 0, units.at(unit));
+}
+
+std::string format_time(std::time_t time) {
+  return fmt::format("{:%FT%TZ}", fmt::gmtime(time));
 }
 
 std::optional<std::uint64_t> parse_bytes(std::string_view text) {

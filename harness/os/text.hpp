@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <cstdint>
+#include <ctime>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -37,6 +38,9 @@ std::string percent_encode(std::string_view text);
 
 /// "26 MB", in powers of 1024 as PostgreSQL has them.
 std::string format_bytes(std::uint64_t bytes);
+
+/// ISO 8601, in UTC.
+std::string format_time(std::time_t time);
 
 /// "500MB", "2 G", "1024". Nothing for any other text.
 std::optional<std::uint64_t> parse_bytes(std::string_view text);

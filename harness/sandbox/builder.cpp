@@ -12,8 +12,6 @@
 namespace mayfly {
 namespace {
 
-constexpr std::uint64_t empty_cluster_bytes = 32 << 20;
-
 std::uint64_t bytes_of(std::span<const Step> steps) {
   std::uint64_t bytes = 0;
   for (const Step& step : steps) {

@@ -7,6 +7,9 @@
 
 namespace mayfly {
 
+/// About what a cluster without fixtures takes.
+constexpr std::uint64_t empty_cluster_bytes = 32 << 20;
+
 enum class CacheUse { hit, miss, off };
 
 /// "hit", "miss" or "off".

@@ -2,6 +2,7 @@
 // insert 100 rows, run SQL, give it back.
 //
 //   cycles pool|template|file_copy WORKERS CYCLES [SQL]   prints the seconds for each cycle
+//   cycles lease WORKERS CYCLES                           the same, with no connection
 //   cycles hand_out 1 CYCLES                              prints the median seconds of a hand-out
 
 #include <algorithm>
@@ -26,8 +27,9 @@ void test(const std::string& database, const std::string& sql) {
 }
 
 void cycle(const std::string& method, const std::string& sql) {
-  if (method == "pool") {
-    test(Database().name(), sql);
+  if (method == "pool" || method == "lease") {
+    const Database database;
+    if (method == "pool") test(database.name(), sql);
     return;
   }
   thread_local Connection admin = connect("postgres");
