@@ -14,9 +14,10 @@ namespace {
 constexpr std::array deadly{SIGINT, SIGTERM, SIGHUP, SIGKILL};
 
 struct Killed : WatchedProject {
-  /// Each signal, to mayfly and to its group, once `reached` holds.
+  /// Each signal, to mayfly and to its group, once `reached` holds. If the command `may_finish`
+  /// before it, the status can be the command's.
   void check_each_signal(const std::vector<std::string>& words,
-                         const std::function<bool()>& reached) const {
+                         const std::function<bool()>& reached, bool may_finish = false) const {
     for (const int signal : deadly) {
       for (const int group : {1, -1}) {
         CAPTURE(signal);
@@ -24,7 +25,8 @@ struct Killed : WatchedProject {
         Process run(launch(words));
         REQUIRE(eventually(reached));
         kill(group * run.pid(), signal);
-        CHECK(run.wait().code == 128 + signal);
+        const int status = run.wait().code;
+        CHECK_MESSAGE((status == 128 + signal || (may_finish && status == 0)), status);
         check_nothing_is_left();
       }
     }
@@ -52,6 +54,25 @@ TEST_CASE_FIXTURE(Killed, "a signal during seeding leaves nothing, and no snapsh
   check_each_signal(command("run", {"--fixture", "slow.sql", "--", "true"}),
                     [&] { return has_process("sleep 600"); });
   CHECK_FALSE(contains(mayfly({"cache", "list"}).output, "slow.sql"));
+}
+
+TEST_CASE_FIXTURE(Killed, "a signal during packing, copying or teardown leaves nothing") {
+  const fs::path cache = use_own_cache();
+  write("big.sql",
+        "create unlogged table big as select repeat('x', 900) from generate_series(1, 7e4)");
+  const auto waiting = command("run", {"--fixture=big.sql", "--", "sleep", "606"});
+  REQUIRE(query("select 1") == "1");
+  check_each_signal(waiting, [&] {
+    return contains(join(list_names(cache), " "), ".partial") || has_process("sleep 606");
+  });
+
+  REQUIRE(query("select count(*) from big", {"--fixture=big.sql"}) == "70000");
+  check_each_signal(waiting, [&] {
+    return !run_directory().empty() && fs::exists(run_directory() / "data/base/16384");
+  });
+  check_each_signal(
+      command("run", {"--fixture=big.sql", "--", "touch", "ended"}),
+      [&] { return fs::remove(path() / "ended"); }, true);
 }
 
 TEST_CASE_FIXTURE(Killed, "a signal during the command leaves nothing, its children included") {
