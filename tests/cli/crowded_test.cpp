@@ -137,5 +137,26 @@ TEST_CASE_FIXTURE(WatchedProject, "two users share the folders, one with no pass
   check_nothing_is_left();
 }
 
+TEST_CASE_FIXTURE(Project, "a state folder that another user made first, or a link, is refused") {
+  if (!can_change_user()) return;
+  // The one name that others can foresee. A user id of this test's own keeps it from a real one.
+  const int user = 40000 + getpid() % 10000;
+  const fs::path state = fmt::format("/tmp/mayfly-state-{}", user);
+  const TempFolder target;
+  give_to(Account{.uid = static_cast<uid_t>(user)}, target.path());
+  fs::copy_file(mayfly_program(), path() / "mayfly");
+  environment.erase("MAYFLY_STATE_DIR");
+  for (const std::string& making :
+       {std::string("mkdir -m 777"), "ln -sT " + target.path().string()}) {
+    const Outcome outcome = shell(fmt::format(
+        "{0} {1} || exit; setpriv --reuid {2} --regid {2} --clear-groups ./mayfly start; "
+        "status=$?; ls {1}/; rm -d {1}; exit $status",
+        making, state.string(), user));
+    CHECK(outcome.status == own_failure_status);
+    CHECK_CONTAINS(outcome.errors, "MAYFLY_STATE_DIR");
+    CHECK(outcome.output == "");
+  }
+}
+
 }  // namespace
 }  // namespace mayfly::testing
