@@ -178,9 +178,10 @@ std::string Server::log_excerpt() const {
 }
 
 bool Server::ran_out_of_room() const {
-  // The log is on the same storage, so its last words may be missing.
+  // The log is on the same storage, so its last words may be missing. A tmpfs may have no size.
   std::error_code unknown;
-  return fs::space(cluster_.folder, unknown).available == 0 ||
+  const fs::space_info space = fs::space(cluster_.folder, unknown);
+  return (space.capacity > 0 && space.available == 0) ||
          tells_of_no_room(read_tail(log_.get(), log_window));
 }
 

@@ -103,6 +103,20 @@ TEST_CASE_FIXTURE(Cramped, "a full storage is known by its SQLSTATE, whatever th
   CHECK_FALSE(contains(failure("out_of_memory").errors, "is full; "));
 }
 
+TEST_CASE_FIXTURE(Cramped,
+                  "a storage is full even if the log cannot say so, unless it has no size") {
+  const std::string script =
+      fmt::format("head -c 70M /dev/zero >{}/filler; false", tmpfs.path().string());
+  for (const std::string size : {"64m", "0"}) {
+    const auto outcome =
+        with_tmpfs(tmpfs.path(), size, command("run", {"--storage=tmpfs", "sh", "-c", script}));
+    if (!outcome) return;
+    CHECK(outcome->status != 0);
+    CHECK_MESSAGE(contains(outcome->errors, "is full; enlarge it") == (size != "0"),
+                  outcome->errors);
+  }
+}
+
 TEST_CASE_FIXTURE(Cramped, "a full cache disk costs a line, not the run") {
   fs::create_directory(use_own_cache());
   write("seed.sql", "create table t as select md5(n::text) from generate_series(1, 5e5) n");
