@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "cli/config_file.hpp"
@@ -10,6 +11,9 @@ void fuzz(std::string_view input) {
   const InputFile file(input);
   const YamlLimits limits{.bytes = 1 << 20, .repeats = 1 << 20};
   const std::string text = read_yaml_text(file.path(), "", limits);
+  // glibc takes code points past U+10FFFF for UTF-8. PostgreSQL refuses them, as JSON's parser
+  // does.
+  if (std::ranges::any_of(text, [](unsigned char c) { return c >= 0xF4; })) return;
   refuse_template(text, "f");
   const YamlFile yaml(text, "f", limits);
   for (const auto& document : yaml.documents()) {

@@ -238,5 +238,10 @@ TEST_CASE_FIXTURE(Loader, "any text arrives as it is") {
   CHECK(is_same);
 }
 
+TEST_CASE_FIXTURE(Loader, "bytes that only glibc takes for UTF-8 are refused with their line") {
+  CHECK_CONTAINS(load("t.yml", "- id: 1\n- {id: 2, name: \xF9\x9B\xAC\xAE\xA9}"),
+                 "t.yml:2: invalid byte sequence");
+}
+
 }  // namespace
 }  // namespace mayfly::testing
