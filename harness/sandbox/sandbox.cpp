@@ -102,9 +102,13 @@ void Sandbox::fill_data_directory(Builder& builder, const Snapshot::Meanwhile& m
   auto [notes, cached] = builder.build(cluster_, meanwhile);
   snapshot_ = std::move(cached);
   if (snapshot_) return;
-  // The pool needs a snapshot all the same. If the cache failed halfway, files are coming and
-  // going.
-  if (server_) server_->wait_until_ready();
+  // The pool needs a snapshot all the same. If the cache failed halfway, a server is running, and
+  // its files come and go.
+  if (server_) {
+    server_->wait_until_ready();
+    server_->shut_down();
+    server_.reset();
+  }
   Fd file = open_file(cluster_.folder / "snapshot", O_RDWR | O_CREAT | O_EXCL);
   snapshot_ = Snapshot::create(cluster_.data(), notes, std::move(file), meanwhile);
   timings_.charge("snapshot");
