@@ -9,20 +9,30 @@ pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
 # Only the headers of these two: libpq is opened at run time, and xxHash is compiled in.
 pkg_check_modules(headers REQUIRED libpq libxxhash)
 
-add_library(initdb_shim MODULE postgres/initdb_shim.cpp)
-target_link_options(initdb_shim PRIVATE -s LINKER:--as-needed)
-set(shim ${CMAKE_CURRENT_BINARY_DIR}/libinitdb_shim.so)
-set_source_files_properties(postgres/initdb.cpp PROPERTIES
-  OBJECT_DEPENDS ${shim} COMPILE_DEFINITIONS MAYFLY_INITDB_SHIM="${shim}")
-set_source_files_properties(cli/dispatch.cpp PROPERTIES
+# Each file in probe/libraries/ becomes a library of its own, which probe/ embeds in the program.
+file(GLOB probes CONFIGURE_DEPENDS probe/libraries/*.cpp)
+foreach(source IN LISTS probes)
+  cmake_path(GET source STEM name)
+  add_library(probe_${name} MODULE ${source})
+  target_include_directories(probe_${name} PRIVATE .)
+  target_compile_options(probe_${name} PRIVATE -O2 -fno-exceptions)
+  target_link_options(probe_${name} PRIVATE -s LINKER:--as-needed)
+  target_link_libraries(probe_${name} PRIVATE ${CMAKE_DL_LIBS})
+  list(APPEND probe_targets probe_${name})
+  list(APPEND probe_files ${CMAKE_CURRENT_BINARY_DIR}/libprobe_${name}.so)
+endforeach()
+file(GLOB embedding CONFIGURE_DEPENDS probe/*.cpp)
+set_source_files_properties(${embedding} PROPERTIES OBJECT_DEPENDS "${probe_files}"
+  COMPILE_DEFINITIONS MAYFLY_PROBE_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
+set_source_files_properties(cli/parser/dispatch.cpp PROPERTIES
   COMPILE_DEFINITIONS MAYFLY_VERSION="${PROJECT_VERSION}")
 
-file(GLOB sources CONFIGURE_DEPENDS
-  cli/*.cpp bench/*.cpp results/*.cpp sandbox/*.cpp sandbox/pool/*.cpp
-  fixture/*.cpp postgres/*.cpp os/*.cpp)
-list(FILTER sources EXCLUDE REGEX initdb_shim)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(FILTER sources EXCLUDE REGEX "^(main.cpp|integrations/|probe/libraries/)")
 add_library(mayfly_core STATIC ${sources})
-add_dependencies(mayfly_core initdb_shim)
+add_dependencies(mayfly_core ${probe_targets})
+mayfly_compile_by_folder(mayfly_core ${sources})
+target_precompile_headers(mayfly_core PRIVATE ${mayfly_common_headers})
 target_include_directories(mayfly_core PUBLIC .)
 target_include_directories(mayfly_core SYSTEM PRIVATE ${headers_INCLUDE_DIRS})
 target_link_libraries(mayfly_core

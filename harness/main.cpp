@@ -1,11 +1,11 @@
 #include <cstring>
 
-#include "cli/command.hpp"
-#include "cli/console.hpp"
-#include "os/guard.hpp"
-#include "os/process.hpp"
+#include "cli/commands/all.hpp"
+#include "cli/output/console.hpp"
+#include "os/process/foreground.hpp"
+#include "os/process/guard.hpp"
+#include "os/process/process.hpp"
 #include "os/signals.hpp"
-#include "sandbox/command.hpp"
 #include "sandbox/run_directory.hpp"
 
 namespace {
@@ -15,13 +15,13 @@ int report_failures(const Body& body) {
   try {
     return body();
   } catch (const mayfly::Interrupted& interrupted) {
-    mayfly::show_progress("");
+    mayfly::cli::show_progress("");
     return 128 + interrupted.signal;
   } catch (const mayfly::CommandNotRun& error) {
-    mayfly::print_message(error.what());
+    mayfly::cli::print_message(error.what());
     return error.exit_status();
   } catch (const std::exception& error) {
-    mayfly::print_message(error.what());
+    mayfly::cli::print_message(error.what());
     return mayfly::own_failure_status;
   }
 }
@@ -46,9 +46,9 @@ int main(int argc, char** argv) {
   mayfly::hide_variables("PG");
   const std::vector<std::string> arguments(argv + 1, argv + argc);
   blank_passwords(arguments, argv + 1);
-  const auto work = [&] { return mayfly::dispatch(arguments); };
+  const auto work = [&] { return mayfly::cli::dispatch(mayfly::cli::all_commands(), arguments); };
   return report_failures([&] {
     return mayfly::run_guarded([&] { return report_failures(work); },
-                               mayfly::sweep_run_directories);
+                               mayfly::sandbox::sweep_run_directories);
   });
 }

@@ -5,8 +5,12 @@ file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
   unit/*_test.cpp integration/*_test.cpp cli/*_test.cpp)
 
+set(skip_status 77)
 add_executable(mayfly_tests ${sources} ${suites})
 add_dependencies(mayfly_tests mayfly)
+target_precompile_headers(mayfly_tests PRIVATE ${mayfly_common_headers} <doctest/doctest.h>)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+  COMPILE_DEFINITIONS MAYFLY_SKIP_STATUS=${skip_status})
 target_include_directories(mayfly_tests PRIVATE .)
 # The tests spend their time in mayfly and PostgreSQL, so optimising them only slows the build.
 target_compile_options(mayfly_tests PRIVATE -O0)
@@ -29,7 +33,7 @@ target_link_libraries(cycles PRIVATE mayfly_core)
 foreach(suite IN LISTS suites)
   string(REGEX REPLACE "_test\\.cpp$" "" name ${suite})
   add_test(NAME ${name} COMMAND mayfly_tests --source-file=*/${suite})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE ${skip_status})
 endforeach()
 
 if(MAYFLY_FUZZ)

@@ -1,12 +1,12 @@
 #include <fcntl.h>
 
+#include "base/strings.hpp"
 #include "bench/workload.hpp"
 #include "os/children.hpp"
+#include "os/process/foreground.hpp"
 #include "os/signals.hpp"
-#include "os/text.hpp"
-#include "sandbox/command.hpp"
 
-namespace mayfly {
+namespace mayfly::bench {
 namespace {
 
 constexpr std::uint64_t shown_bytes = 1 << 20;
@@ -16,9 +16,11 @@ class UserCommand : public Workload {
   UserCommand(std::vector<std::string> words, Notify notify)
       : words_(std::move(words)), notify_(std::move(notify)) {}
 
-  [[nodiscard]] WorkloadFacts facts() const override { return {"command", shell_join(words_)}; }
+  [[nodiscard]] results::WorkloadFacts facts() const override {
+    return {"command", shell_join(words_)};
+  }
 
-  Trial run(const Target& target, Profile* /*profile*/) const override {
+  results::Trial run(const Target& target, results::Profile* /*profile*/) const override {
     const Fd nothing = open_file("/dev/null", O_RDONLY);
     const Fd output = memory_file();
     fcntl(output.get(), F_SETFL, O_APPEND);
@@ -53,4 +55,4 @@ std::unique_ptr<Workload> command_workload(std::vector<std::string> words, Notif
   return std::make_unique<UserCommand>(std::move(words), std::move(notify));
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::bench

@@ -1,10 +1,10 @@
+#include "base/strings.hpp"
 #include "bench/host.hpp"
 #include "bench/scratch_space.hpp"
 #include "bench/trial_steps.hpp"
-#include "os/text.hpp"
 #include "postgres/quote.hpp"
 
-namespace mayfly {
+namespace mayfly::bench {
 namespace {
 
 constexpr const char* own_statements =
@@ -13,8 +13,8 @@ constexpr const char* own_statements =
     "WHERE datname = current_database() OR datname LIKE 'mayfly%')";
 
 /// libpq cannot see the PG* variables in this process, so they are filled in here.
-ConnectionKeywords keywords_from(const std::string& url) {
-  ConnectionKeywords keywords = parse_connection_string(url);
+postgres::ConnectionKeywords keywords_from(const std::string& url) {
+  postgres::ConnectionKeywords keywords = postgres::parse_connection_string(url);
   for (const auto& [name, value] : keywords) {
     if (name == "sslpassword" || name.ends_with("_secret") || name.starts_with("scram_")) {
       throw Error("{} would show in pgbench's arguments; put it in a service file", name);
@@ -45,7 +45,7 @@ ConnectionKeywords keywords_from(const std::string& url) {
 }
 
 /// "host:5432/database".
-std::string address_of(ConnectionKeywords keywords) {
+std::string address_of(postgres::ConnectionKeywords keywords) {
   if (keywords.contains("service")) return "service " + keywords["service"];
   const std::string host = keywords[keywords.contains("host") ? "host" : "hostaddr"];
   return (host.empty() ? "the local socket" : host) +
@@ -58,10 +58,10 @@ class ScratchSpaces : public Host {
   ScratchSpaces(ExistingServer options, const Workload& workload)
       : options_(std::move(options)), server_(keywords_from(options_.url)), workload_(workload) {}
 
-  void add_variant(const VariantPlan& plan, Result& result) override {
-    result.postgresql = Connection(server_).reported("server_version");
+  void add_variant(const VariantPlan& plan, results::Result& result) override {
+    result.postgresql = postgres::Connection(server_).reported("server_version");
     result.server = address_of(server_);
-    std::optional<Connection> session;
+    std::optional<postgres::Connection> session;
     try {
       session.emplace(with_settings(server_, plan.settings));
     } catch (const Error& error) {
@@ -70,27 +70,27 @@ class ScratchSpaces : public Host {
       throw Error("the server refuses this setting: {}; --sweep needs one that a session can SET",
                   trim(reason.substr(fatal == std::string_view::npos ? 0 : fatal + 6)));
     }
-    Variant variant = inspect_variant(plan, *session);
+    results::Variant variant = inspect_variant(plan, *session);
     for (const auto& [name, value] : plan.settings) {
       variant.use += fmt::format("{}SET {} = {};", variant.use.empty() ? "" : "\n", name,
-                                 quote_literal(value));
+                                 postgres::quote_literal(value));
     }
     result.variants.push_back(std::move(variant));
   }
 
-  void warm_up(const VariantPlan& plan, Variant& variant) override {
+  void warm_up(const VariantPlan& plan, results::Variant& variant) override {
     trial(plan, &variant.profile);
   }
 
-  Trial run_trial(const VariantPlan& plan, Variant& /*variant*/) override {
+  results::Trial run_trial(const VariantPlan& plan, results::Variant& /*variant*/) override {
     return trial(plan, nullptr);
   }
 
  private:
-  Trial trial(const VariantPlan& plan, Profile* profile) const {
+  results::Trial trial(const VariantPlan& plan, results::Profile* profile) const {
     ScratchSpace space(server_, options_.notify);
     if (const auto seed = workload_.seed(); !seed.empty()) {
-      Connection connection(space.keywords());
+      postgres::Connection connection(space.keywords());
       for (const auto& statement : seed) connection.query(statement);
     }
     space.apply(plan.settings);
@@ -100,7 +100,7 @@ class ScratchSpaces : public Host {
   }
 
   ExistingServer options_;
-  ConnectionKeywords server_;
+  postgres::ConnectionKeywords server_;
   const Workload& workload_;
 };
 
@@ -110,4 +110,4 @@ std::unique_ptr<Host> existing_server(ExistingServer options, const Workload& wo
   return std::make_unique<ScratchSpaces>(std::move(options), workload);
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::bench

@@ -5,18 +5,18 @@
 
 #include <ctime>
 
-#include "os/parallel.hpp"
-#include "os/text.hpp"
+#include "base/parallel.hpp"
+#include "base/strings.hpp"
 
-namespace mayfly {
+namespace mayfly::bench {
 namespace {
 
-Machine this_machine() {
+results::Machine this_machine() {
   utsname system{};
   uname(&system);
   struct sysinfo memory{};
   sysinfo(&memory);
-  Machine machine{
+  results::Machine machine{
       .processor = system.machine,
       .processors = processor_count(),
       .memory_bytes = std::uint64_t{memory.totalram} * memory.mem_unit,
@@ -30,7 +30,8 @@ Machine this_machine() {
 }  // namespace
 
 void run_experiment(Host& host, const std::vector<VariantPlan>& plans, size_t rounds,
-                    const std::function<void(const Progress&)>& on_progress, Result& result) {
+                    const std::function<void(const Progress&)>& on_progress,
+                    results::Result& result) {
   const size_t count = plans.size();
   const auto announce = [&](const std::string& stage, size_t index, size_t done) {
     on_progress({stage, plans[index].name, done, (rounds + 1) * count});
@@ -44,7 +45,7 @@ void run_experiment(Host& host, const std::vector<VariantPlan>& plans, size_t ro
     host.warm_up(plans[i], result.variants[i]);
   }
   for (size_t round = 1; round <= rounds; ++round) {
-    std::vector<Trial> trials(count);
+    std::vector<results::Trial> trials(count);
     for (size_t turn = 0; turn < count; ++turn) {
       const size_t i = (round - 1 + turn) % count;
       announce(fmt::format("round {} of {}", round, rounds), i, round * count + turn);
@@ -54,10 +55,10 @@ void run_experiment(Host& host, const std::vector<VariantPlan>& plans, size_t ro
   }
 }
 
-Result begin_result(const Workload& workload) {
+results::Result begin_result(const Workload& workload) {
   return {.started = format_time(std::time(nullptr)),
           .machine = this_machine(),
           .workload = workload.facts()};
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::bench

@@ -4,7 +4,7 @@
 
 #include "bench/host.hpp"
 
-namespace mayfly {
+namespace mayfly::bench {
 
 /// The step that is about to start.
 struct Progress {
@@ -17,9 +17,10 @@ struct Progress {
 /// A warm-up of every variant, then `rounds` rounds, each starting one variant later than the last.
 /// However it ends, `result` holds the finished rounds and no trial of another.
 void run_experiment(Host& host, const std::vector<VariantPlan>& plans, size_t rounds,
-                    const std::function<void(const Progress&)>& on_progress, Result& result);
+                    const std::function<void(const Progress&)>& on_progress,
+                    results::Result& result);
 
 /// A result with no variants yet: this machine, and the time now.
-Result begin_result(const Workload& workload);
+results::Result begin_result(const Workload& workload);
 
-}  // namespace mayfly
+}  // namespace mayfly::bench

@@ -1,18 +1,18 @@
 #include <algorithm>
 
+#include "base/strings.hpp"
 #include "bench/host.hpp"
 #include "bench/room_watch.hpp"
 #include "bench/trial_steps.hpp"
-#include "os/text.hpp"
-#include "sandbox/access.hpp"
+#include "postgres/access.hpp"
 #include "sandbox/sandbox.hpp"
 
-namespace mayfly {
+namespace mayfly::bench {
 namespace {
 
 const std::string preloaded = "shared_preload_libraries";
 
-void stop(Sandbox& sandbox) {
+void stop(sandbox::Sandbox& sandbox) {
   if (const auto failure = sandbox.stop()) throw Error("{}", *failure);
 }
 
@@ -21,19 +21,19 @@ class Sandboxes : public Host {
   Sandboxes(OwnServers options, const Workload& workload)
       : options_(std::move(options)), workload_(workload) {
     if (const auto seed = workload.seed(); !seed.empty()) {
-      auto& fixtures = options_.sandbox.fixtures;
-      fixtures.insert(fixtures.begin(), {.kind = FixtureSpec::Kind::sql,
+      auto& fixtures = options_.sandbox.spec.fixtures;
+      fixtures.insert(fixtures.begin(), {.kind = fixture::FixtureSpec::Kind::sql,
                                          .sql = join(seed, ";\n") + ";\n",
                                          .origin = "pgbench's tables"});
     }
   }
 
   /// This also builds the snapshot, so that no trial pays for it.
-  void add_variant(const VariantPlan& plan, Result& result) override {
-    Sandbox sandbox(options_for(plan));
-    Connection session(sandbox.endpoint());
-    Variant variant = inspect_variant(plan, session);
-    variant.storage = storage_name(sandbox.place().storage);
+  void add_variant(const VariantPlan& plan, results::Result& result) override {
+    sandbox::Sandbox sandbox(options_for(plan));
+    postgres::Connection session(sandbox.endpoint());
+    results::Variant variant = inspect_variant(plan, session);
+    variant.storage = sandbox::storage_name(sandbox.place().storage);
     variant.filesystem = sandbox.place().file_system.type;
     variant.settings.merge(sandbox.settings());
     if (plan.storage || !plan.settings.empty() || variant.use.empty()) {
@@ -43,59 +43,62 @@ class Sandboxes : public Host {
     result.variants.push_back(std::move(variant));
   }
 
-  void warm_up(const VariantPlan& plan, Variant& variant) override {
-    SandboxOptions options = options_for(plan);
+  void warm_up(const VariantPlan& plan, results::Variant& variant) override {
+    sandbox::SandboxOptions options = options_for(plan);
     if (options_.top_statements > 0) {
       const std::string others =
           variant.settings.contains(preloaded) ? variant.settings[preloaded] : "";
-      options.settings[preloaded] = others + (others.empty() ? "" : ",") + "pg_stat_statements";
+      options.spec.settings[preloaded] =
+          others + (others.empty() ? "" : ",") + "pg_stat_statements";
     }
     trial(options, plan, variant, &variant.profile);
 
     if (workload_.facts().run_time_alone) return;
     options = options_for(plan);
-    options.cache.folder.clear();
-    Sandbox uncached(options);
+    options.run.cache.folder.clear();
+    sandbox::Sandbox uncached(options);
     variant.first_start = uncached.startup().total();
     stop(uncached);
   }
 
-  Trial run_trial(const VariantPlan& plan, Variant& variant) override {
+  results::Trial run_trial(const VariantPlan& plan, results::Variant& variant) override {
     return trial(options_for(plan), plan, variant, nullptr);
   }
 
  private:
-  [[nodiscard]] SandboxOptions options_for(const VariantPlan& plan) const {
-    SandboxOptions options = options_.sandbox;
+  [[nodiscard]] sandbox::SandboxOptions options_for(const VariantPlan& plan) const {
+    sandbox::SandboxOptions options = options_.sandbox;
     if (plan.storage) {
-      options.storage.storage = plan.storage->storage;
-      options.durable = plan.storage->durable;
+      options.run.storage.storage = plan.storage->storage;
+      options.run.durable = plan.storage->durable;
     }
-    for (const auto& [name, value] : plan.settings) options.settings[name] = value;
+    for (const auto& [name, value] : plan.settings) options.spec.settings[name] = value;
     return options;
   }
 
   [[nodiscard]] std::string run_line(const VariantPlan& plan) const {
     std::vector<std::string> words = options_.run_words;
-    if (plan.storage) words.insert(words.end(), {"--storage", storage_name(plan.storage->storage)});
+    if (plan.storage)
+      words.insert(words.end(), {"--storage", sandbox::storage_name(plan.storage->storage)});
     if (plan.storage && plan.storage->durable) words.emplace_back("--durable");
     for (const auto& [name, value] : plan.settings) {
       words.insert(words.end(), {"-c", fmt::format("{}={}", name, value)});
     }
-    const bool file_disagrees = plan.storage && !plan.storage->durable && options_.sandbox.durable;
+    const bool file_disagrees =
+        plan.storage && !plan.storage->durable && options_.sandbox.run.durable;
     return fmt::format("{} -- {}{}", shell_join(words), shell_join(options_.command),
                        file_disagrees ? "  # and take durable out of mayfly.yaml" : "");
   }
 
-  Trial trial(const SandboxOptions& options, const VariantPlan& plan, Variant& variant,
-              Profile* profile) {
-    std::optional<Sandbox> started(options);
+  results::Trial trial(const sandbox::SandboxOptions& options, const VariantPlan& plan,
+                       results::Variant& variant, results::Profile* profile) {
+    std::optional<sandbox::Sandbox> started(options);
     // A snapshot can age or be evicted meanwhile, and building it again is no part of a trial.
-    if (profile == nullptr && can_cache_ && started->cache_use() == CacheUse::miss) {
-      can_cache_ = started.emplace(options).cache_use() == CacheUse::hit;
+    if (profile == nullptr && can_cache_ && started->cache_use() == builder::CacheUse::miss) {
+      can_cache_ = started.emplace(options).cache_use() == builder::CacheUse::hit;
     }
-    Sandbox& sandbox = *started;
-    Trial trial;
+    sandbox::Sandbox& sandbox = *started;
+    results::Trial trial;
     try {
       trial = exercise_in(sandbox, plan, variant, profile);
     } catch (const Error&) {
@@ -104,34 +107,35 @@ class Sandboxes : public Host {
     }
     trial.startup = sandbox.startup().total();
     trial.startup_parts = sandbox.startup().parts();
-    trial.cache = cache_use_name(sandbox.cache_use());
+    trial.cache = builder::cache_use_name(sandbox.cache_use());
     const Stopwatch watch;
     stop(sandbox);
     trial.teardown = watch.seconds();
     return trial;
   }
 
-  Trial exercise_in(const Sandbox& sandbox, const VariantPlan& plan, Variant& variant,
-                    Profile* profile) const {
+  results::Trial exercise_in(const sandbox::Sandbox& sandbox, const VariantPlan& plan,
+                             results::Variant& variant, results::Profile* profile) const {
     const fs::path& folder = sandbox.cluster().folder;
     std::optional<RoomWatch> room;
     if (profile != nullptr) room.emplace(folder);
     if (profile != nullptr && options_.top_statements > 0) {
-      connect_as_admin(sandbox.server(), "postgres")
+      postgres::connect_as_admin(sandbox.server(), "postgres")
           .query("CREATE EXTENSION IF NOT EXISTS pg_stat_statements SCHEMA public");
     }
-    Trial trial = exercise(
-        workload_,
-        {keywords_of(sandbox.endpoint()), sandbox.environment(), plan.sequence_cache.value_or(1)},
-        profile,
-        {keywords_of(sandbox.server().admin("postgres")), "true", options_.top_statements});
+    results::Trial trial = exercise(workload_,
+                                    {postgres::keywords_of(sandbox.endpoint()),
+                                     sandbox.environment(), plan.sequence_cache.value_or(1)},
+                                    profile,
+                                    {postgres::keywords_of(sandbox.server().admin("postgres")),
+                                     "true", options_.top_statements});
     variant.peak_bytes =
         std::max({variant.peak_bytes, room ? room->peak() : 0, tree_bytes(folder)});
     return trial;
   }
 
-  void explain_failure(Sandbox& sandbox) const {
-    const Notify& notify = options_.sandbox.notify;
+  void explain_failure(sandbox::Sandbox& sandbox) const {
+    const Notify& notify = options_.sandbox.run.notify;
     if (const auto advice = sandbox.room_advice()) notify(*advice);
     if (options_.keep_on_failure) {
       notify(sandbox.keep());
@@ -151,4 +155,4 @@ std::unique_ptr<Host> own_servers(OwnServers options, const Workload& workload) 
   return std::make_unique<Sandboxes>(std::move(options), workload);
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::bench

@@ -2,15 +2,15 @@
 
 #include <fstream>
 
+#include "base/stopwatch.hpp"
+#include "base/strings.hpp"
 #include "bench/pgbench_output.hpp"
-#include "os/process.hpp"
-#include "os/stopwatch.hpp"
-#include "os/text.hpp"
+#include "os/process/process.hpp"
 #include "postgres/quote.hpp"
 #include "results/figures.hpp"
 #include "sandbox/run_directory.hpp"
 
-namespace mayfly {
+namespace mayfly::bench {
 namespace {
 
 /// A profiled run stops here, so that its log stays within `log_bytes`.
@@ -18,7 +18,7 @@ constexpr std::uint64_t most_logged = 250'000;
 constexpr std::uint64_t log_bytes = 12 << 20;
 
 /// No PG* variable is left to send pgbench to another server or schema than mayfly checked.
-void aim(Launch& launch, const ConnectionKeywords& server) {
+void aim(Launch& launch, const postgres::ConnectionKeywords& server) {
   launch.environment = inherited_environment();
   std::erase_if(launch.environment,
                 [](const auto& entry) { return entry.first.starts_with("PG"); });
@@ -28,13 +28,13 @@ void aim(Launch& launch, const ConnectionKeywords& server) {
     if (name == "password") {
       launch.environment["PGPASSWORD"] = value;
     } else {
-      connection += fmt::format("{}={} ", name, quote_connection_value(value));
+      connection += fmt::format("{}={} ", name, postgres::quote_connection_value(value));
     }
   }
   launch.arguments.push_back(connection);
 }
 
-std::optional<Latency> read_logs(const fs::path& folder) {
+std::optional<results::Latency> read_logs(const fs::path& folder) {
   std::vector<std::uint64_t> microseconds;
   for (const auto& name : list_names(folder)) {
     if (!name.starts_with("log.")) continue;
@@ -47,14 +47,14 @@ std::optional<Latency> read_logs(const fs::path& folder) {
 }  // namespace
 
 std::string PgbenchOptions::describe() const {
-  return fmt::format("{} x {}{}{}", count_of(static_cast<double>(clients), "client"),
-                     count_of(static_cast<double>(transactions), "transaction"),
+  return fmt::format("{} x {}{}{}", results::count_of(static_cast<double>(clients), "client"),
+                     results::count_of(static_cast<double>(transactions), "transaction"),
                      jobs == 1 ? "" : fmt::format(", {} threads", jobs),
                      protocol == "simple" ? "" : ", " + protocol);
 }
 
-Trial run_pgbench(const PgbenchOptions& options, const std::string& script,
-                  const ConnectionKeywords& server, Profile* profile) {
+results::Trial run_pgbench(const PgbenchOptions& options, const std::string& script,
+                           const postgres::ConnectionKeywords& server, results::Profile* profile) {
   const Fd input = memory_file(script);
   const std::uint64_t transactions = std::min(
       options.transactions, profile != nullptr ? most_logged / options.clients : UINT64_MAX);
@@ -67,9 +67,9 @@ Trial run_pgbench(const PgbenchOptions& options, const std::string& script,
   if (!script.empty()) {
     arguments.insert(arguments.end(), {"--file=-", fmt::format("--scale={}", options.scale)});
   }
-  std::optional<RunDirectory> logs;
+  std::optional<sandbox::RunDirectory> logs;
   if (profile != nullptr) {
-    logs.emplace(choose_place(options.log_storage, log_bytes).folder);
+    logs.emplace(sandbox::choose_place(options.log_storage, log_bytes).folder);
     arguments.insert(arguments.end(), {"-r", "--log", "--log-prefix", logs->path() / "log"});
   }
   aim(launch, server);
@@ -88,4 +88,4 @@ Trial run_pgbench(const PgbenchOptions& options, const std::string& script,
   return {.run = seconds, .tps = summary.tps, .transactions = summary.transactions};
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::bench

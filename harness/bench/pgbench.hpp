@@ -7,7 +7,7 @@
 #include "results/result.hpp"
 #include "sandbox/storage.hpp"
 
-namespace mayfly {
+namespace mayfly::bench {
 
 struct PgbenchOptions {
   std::string program;
@@ -16,7 +16,7 @@ struct PgbenchOptions {
   std::uint64_t transactions = 1000;  ///< For each client.
   std::uint64_t scale = 1;
   std::string protocol = "simple";
-  StorageOptions log_storage;
+  sandbox::StorageOptions log_storage;
 
   /// "10 clients x 1,000 transactions", and what else differs from the defaults but the scale.
   [[nodiscard]] std::string describe() const;
@@ -25,7 +25,7 @@ struct PgbenchOptions {
 /// Runs `script`, or the built-in TPC-B if that is empty, and fills in the run time, the tps and
 /// the transactions. pgbench measures nothing extra unless there is a `profile` to fill.
 /// It gets the password through its environment.
-Trial run_pgbench(const PgbenchOptions& options, const std::string& script,
-                  const ConnectionKeywords& server, Profile* profile);
+results::Trial run_pgbench(const PgbenchOptions& options, const std::string& script,
+                           const postgres::ConnectionKeywords& server, results::Profile* profile);
 
-}  // namespace mayfly
+}  // namespace mayfly::bench

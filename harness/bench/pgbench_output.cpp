@@ -4,10 +4,10 @@
 #include <cmath>
 #include <utility>
 
-#include "os/error.hpp"
-#include "os/text.hpp"
+#include "base/error.hpp"
+#include "base/strings.hpp"
 
-namespace mayfly {
+namespace mayfly::bench {
 namespace {
 
 [[noreturn]] void not_understood(std::string_view missing, std::string_view output) {
@@ -58,7 +58,7 @@ PgbenchSummary parse_pgbench_summary(std::string_view output) {
   not_understood("the tps", output);
 }
 
-std::vector<StatementTime> parse_pgbench_statements(std::string_view output) {
+std::vector<results::StatementTime> parse_pgbench_statements(std::string_view output) {
   const size_t start = output.rfind("\nstatement latencies in milliseconds");
   if (start == std::string_view::npos) not_understood("the statement latencies", output);
   const auto lines = split(trim(output.substr(start)), '\n');
@@ -66,7 +66,7 @@ std::vector<StatementTime> parse_pgbench_statements(std::string_view output) {
   if (lines.size() < 2 || (!has_failures && !lines.front().ends_with("milliseconds:"))) {
     not_understood("the statement latencies", output);
   }
-  std::vector<StatementTime> statements;
+  std::vector<results::StatementTime> statements;
   for (size_t i = 1; i < lines.size(); ++i) {
     std::string_view rest = lines[i];
     const auto milliseconds = parse_number<double>(take_word(rest));
@@ -99,13 +99,13 @@ void read_pgbench_log(std::istream& log, std::vector<std::uint64_t>& microsecond
   }
 }
 
-std::optional<Latency> percentiles(std::vector<std::uint64_t> microseconds) {
+std::optional<results::Latency> percentiles(std::vector<std::uint64_t> microseconds) {
   if (microseconds.empty()) return std::nullopt;
   std::ranges::sort(microseconds);
   const auto at = [&](size_t percent) {
     return static_cast<double>(microseconds[(microseconds.size() * percent - 1) / 100]) / 1000;
   };
-  return Latency{at(50), at(95), at(99)};
+  return results::Latency{at(50), at(95), at(99)};
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::bench

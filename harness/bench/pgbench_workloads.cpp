@@ -1,9 +1,9 @@
 #include <algorithm>
 
+#include "base/strings.hpp"
 #include "bench/workload.hpp"
-#include "os/text.hpp"
 
-namespace mayfly {
+namespace mayfly::bench {
 namespace {
 
 constexpr std::uint64_t largest_script = 1 << 20;
@@ -36,7 +36,7 @@ class Tpcb : public Workload {
  public:
   explicit Tpcb(PgbenchOptions options) : options_(std::move(options)) {}
 
-  [[nodiscard]] WorkloadFacts facts() const override {
+  [[nodiscard]] results::WorkloadFacts facts() const override {
     return {"tpcb",
             fmt::format("pgbench's TPC-B: {}, scale {}", options_.describe(), options_.scale),
             "The balances added up after every trial."};
@@ -46,12 +46,12 @@ class Tpcb : public Workload {
     return pgbench_tables(options_.scale);
   }
 
-  Trial run(const Target& target, Profile* profile) const override {
+  results::Trial run(const Target& target, results::Profile* profile) const override {
     return run_pgbench(options_, "", target.keywords, profile);
   }
 
-  void check(const Target& target, Trial& trial) const override {
-    Connection connection(target.keywords);
+  void check(const Target& target, results::Trial& trial) const override {
+    postgres::Connection connection(target.keywords);
     std::vector<std::string> sums;
     for (const char* sum :
          {"sum(abalance) FROM pgbench_accounts", "sum(tbalance) FROM pgbench_tellers",
@@ -93,7 +93,7 @@ class Script : public Workload {
         text_(read_script(path)),
         with_tables_(with_tables && contains(to_lower(text_), "pgbench_")) {}
 
-  [[nodiscard]] WorkloadFacts facts() const override {
+  [[nodiscard]] results::WorkloadFacts facts() const override {
     return {"script", fmt::format("The pgbench script {}: {}{}", path_.filename().string(),
                                   options_.describe(),
                                   with_tables_ ? fmt::format(", scale {}", options_.scale) : "")};
@@ -103,7 +103,7 @@ class Script : public Workload {
     return with_tables_ ? pgbench_tables(options_.scale) : std::vector<std::string>();
   }
 
-  Trial run(const Target& target, Profile* profile) const override {
+  results::Trial run(const Target& target, results::Profile* profile) const override {
     try {
       return run_pgbench(options_, text_, target.keywords, profile);
     } catch (const Error& error) {
@@ -131,4 +131,4 @@ std::unique_ptr<Workload> script_workload(const PgbenchOptions& options, const f
   return std::make_unique<Script>(options, script, with_tables);
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::bench

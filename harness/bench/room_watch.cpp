@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <condition_variable>
 
-#include "os/stopwatch.hpp"
+#include "base/stopwatch.hpp"
 
-namespace mayfly {
+namespace mayfly::bench {
 
 RoomWatch::RoomWatch(const fs::path& folder)
     : thread_([this, folder](const std::stop_token& stop) {
@@ -19,4 +19,4 @@ RoomWatch::RoomWatch(const fs::path& folder)
         }
       }) {}
 
-}  // namespace mayfly
+}  // namespace mayfly::bench

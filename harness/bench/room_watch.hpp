@@ -6,7 +6,7 @@
 
 #include "os/files.hpp"
 
-namespace mayfly {
+namespace mayfly::bench {
 
 /// Measures a folder again and again while it lives, with about 2% of one processor.
 class RoomWatch {
@@ -20,4 +20,4 @@ class RoomWatch {
   std::jthread thread_;
 };
 
-}  // namespace mayfly
+}  // namespace mayfly::bench

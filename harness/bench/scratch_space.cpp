@@ -3,12 +3,12 @@
 #include <future>
 #include <thread>
 
-#include "os/random.hpp"
+#include "base/random.hpp"
+#include "base/strings.hpp"
 #include "os/signals.hpp"
-#include "os/text.hpp"
 #include "postgres/quote.hpp"
 
-namespace mayfly {
+namespace mayfly::bench {
 namespace {
 
 constexpr Seconds patience{30};
@@ -25,8 +25,9 @@ void run_uninterrupted(Work work) {
   done.get();
 }
 
-void remove(const ConnectionKeywords& server, const std::string& name, const std::string& drop) {
-  Connection connection(server);
+void remove(const postgres::ConnectionKeywords& server, const std::string& name,
+            const std::string& drop) {
+  postgres::Connection connection(server);
   for (const Stopwatch waited;; wait_for({}, Seconds(0.05))) {
     try {
       // A statement outlives its client, and would hold its locks to the end.
@@ -36,7 +37,7 @@ void remove(const ConnectionKeywords& server, const std::string& name, const std
           {name});
       connection.query(drop);
       return;
-    } catch (const SqlError&) {
+    } catch (const postgres::SqlError&) {
       // Postgres-XL refuses until the ended sessions have left its pool.
       if (waited.seconds() > 5) throw;
     }
@@ -45,7 +46,8 @@ void remove(const ConnectionKeywords& server, const std::string& name, const std
 
 }  // namespace
 
-ConnectionKeywords with_settings(ConnectionKeywords keywords, const Settings& settings) {
+postgres::ConnectionKeywords with_settings(postgres::ConnectionKeywords keywords,
+                                           const postgres::Settings& settings) {
   for (const auto& [name, value] : settings) {
     std::string& options = keywords["options"];
     options += " -c ";
@@ -57,10 +59,10 @@ ConnectionKeywords with_settings(ConnectionKeywords keywords, const Settings& se
   return keywords;
 }
 
-ScratchSpace::ScratchSpace(const ConnectionKeywords& server, const Notify& notify)
+ScratchSpace::ScratchSpace(const postgres::ConnectionKeywords& server, const Notify& notify)
     : remover_{server, notify}, keywords_(server) {
   const std::string name = "mayfly_" + random_token(16);
-  Connection creator(server);
+  postgres::Connection creator(server);
   remover_.is_database = !creator.query_value("SELECT to_regclass('pg_catalog.pgxc_node')").empty();
   const std::string kind = remover_.is_database ? "database" : "schema";
   remover_.name = name;
@@ -69,7 +71,7 @@ ScratchSpace::ScratchSpace(const ConnectionKeywords& server, const Notify& notif
     run_uninterrupted([creator = std::move(creator), kind, name]() mutable {
       creator.query(fmt::format("CREATE {} {}", kind, name));
     });
-  } catch (const SqlError& error) {
+  } catch (const postgres::SqlError& error) {
     if (!error.fields().state.empty()) remover_.name.clear();
     throw Error("cannot create a {} to work in: {}; give --url a user who may", kind, error.what());
   }
@@ -79,20 +81,20 @@ ScratchSpace::ScratchSpace(const ConnectionKeywords& server, const Notify& notif
     return;
   }
   keywords_ = with_settings(keywords_, {{"search_path", name}});
-  if (Connection(keywords_).query_value("SHOW search_path") != name) {
+  if (postgres::Connection(keywords_).query_value("SHOW search_path") != name) {
     throw Error(
         "the server ignores the connection's search_path, so your own tables would be at risk; "
         "give --url the server itself, not a pooler");
   }
 }
 
-void ScratchSpace::apply(const Settings& settings) {
+void ScratchSpace::apply(const postgres::Settings& settings) {
   keywords_ = with_settings(keywords_, settings);
   if (!remover_.is_database) return;
   for (const auto& [name, value] : settings) {
-    Connection(remover_.server)
-        .query(fmt::format("ALTER DATABASE {} SET {} = {}", remover_.name, quote_identifier(name),
-                           quote_literal(value)));
+    postgres::Connection(remover_.server)
+        .query(fmt::format("ALTER DATABASE {} SET {} = {}", remover_.name,
+                           postgres::quote_identifier(name), postgres::quote_literal(value)));
   }
 }
 
@@ -107,4 +109,4 @@ ScratchSpace::Remover::~Remover() {
   }
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::bench

@@ -3,10 +3,11 @@
 #include "postgres/connection.hpp"
 #include "sandbox/options.hpp"
 
-namespace mayfly {
+namespace mayfly::bench {
 
 /// `keywords` with more settings for the session.
-ConnectionKeywords with_settings(ConnectionKeywords keywords, const Settings& settings);
+postgres::ConnectionKeywords with_settings(postgres::ConnectionKeywords keywords,
+                                           const postgres::Settings& settings);
 
 /// Owns a schema with a random name on someone else's server. It is dropped even after an
 /// interruption; where that fails, `notify` gets the statement to run.
@@ -15,18 +16,18 @@ ConnectionKeywords with_settings(ConnectionKeywords keywords, const Settings& se
 /// session started with, and would take the user's tables for those in a schema.
 class ScratchSpace {
  public:
-  ScratchSpace(const ConnectionKeywords& server, const Notify& notify);
+  ScratchSpace(const postgres::ConnectionKeywords& server, const Notify& notify);
 
   /// For sessions in which no unqualified name can reach the user's tables.
-  [[nodiscard]] const ConnectionKeywords& keywords() const { return keywords_; }
+  [[nodiscard]] const postgres::ConnectionKeywords& keywords() const { return keywords_; }
 
   /// Gives `settings` to the sessions that start from now on.
-  void apply(const Settings& settings);
+  void apply(const postgres::Settings& settings);
 
  private:
   /// A member, so that it also acts when the constructor throws.
   struct Remover {
-    ConnectionKeywords server;
+    postgres::ConnectionKeywords server;
     Notify notify;
     bool is_database = false;
     std::string name;  ///< Empty while there is nothing to remove.
@@ -34,7 +35,7 @@ class ScratchSpace {
   };
 
   Remover remover_;
-  ConnectionKeywords keywords_;
+  postgres::ConnectionKeywords keywords_;
 };
 
-}  // namespace mayfly
+}  // namespace mayfly::bench

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
-#include "os/text.hpp"
+#include "base/strings.hpp"
 
-namespace mayfly {
+namespace mayfly::bench {
 namespace {
 
-void check_swept_setting(const std::string& name, Connection& session) {
-  const Rows rows = session.query("SELECT source FROM pg_settings WHERE lower(name) = $1", {name});
+void check_swept_setting(const std::string& name, postgres::Connection& session) {
+  const postgres::Rows rows =
+      session.query("SELECT source FROM pg_settings WHERE lower(name) = $1", {name});
   // The server itself refuses any other unknown name.
   if (rows.empty() && contains(name, ".")) {
     throw Error(
@@ -29,8 +30,8 @@ struct Totals {
 };
 
 std::map<std::string, Totals> read_statements(const StatementSource& source) {
-  Connection connection(source.keywords);
-  const Rows view = connection.query(
+  postgres::Connection connection(source.keywords);
+  const postgres::Rows view = connection.query(
       "SELECT attrelid::regclass, attname FROM pg_attribute JOIN pg_class c ON c.oid = attrelid "
       "WHERE relname = 'pg_stat_statements' AND attname IN ('total_time', 'total_exec_time')");
   if (view.empty()) {
@@ -50,24 +51,24 @@ std::map<std::string, Totals> read_statements(const StatementSource& source) {
   return statements;
 }
 
-std::vector<StatementTime> slowest_since(std::map<std::string, Totals> before,
-                                         const StatementSource& source) {
-  std::vector<StatementTime> statements;
+std::vector<results::StatementTime> slowest_since(std::map<std::string, Totals> before,
+                                                  const StatementSource& source) {
+  std::vector<results::StatementTime> statements;
   for (const auto& [text, after] : read_statements(source)) {
     const double calls = after.calls - before[text].calls;
     const double milliseconds = std::max(0.0, after.milliseconds - before[text].milliseconds);
     if (calls > 0)
       statements.push_back({text, milliseconds / calls, static_cast<std::uint64_t>(calls)});
   }
-  std::ranges::sort(statements, std::greater(), &StatementTime::milliseconds);
+  std::ranges::sort(statements, std::greater(), &results::StatementTime::milliseconds);
   statements.resize(std::min(statements.size(), source.count));
   return statements;
 }
 
 }  // namespace
 
-Variant inspect_variant(const VariantPlan& plan, Connection& session) {
-  Variant variant{.name = plan.name, .durable = true, .settings = plan.settings};
+results::Variant inspect_variant(const VariantPlan& plan, postgres::Connection& session) {
+  results::Variant variant{.name = plan.name, .durable = true, .settings = plan.settings};
   for (const auto& [name, value] : plan.settings) check_swept_setting(name, session);
   for (const std::string name : {"fsync", "synchronous_commit", "full_page_writes"}) {
     const std::string value = variant.settings[name] = session.query_value("SHOW " + name);
@@ -88,15 +89,15 @@ Variant inspect_variant(const VariantPlan& plan, Connection& session) {
   return variant;
 }
 
-Trial exercise(const Workload& workload, const Target& target, Profile* profile,
-               const StatementSource& statements) {
+results::Trial exercise(const Workload& workload, const Target& target, results::Profile* profile,
+                        const StatementSource& statements) {
   workload.prepare(target);
   const bool watches = profile != nullptr && statements.count > 0;
   auto before = watches ? read_statements(statements) : std::map<std::string, Totals>();
-  Trial trial = workload.run(target, profile);
+  results::Trial trial = workload.run(target, profile);
   if (watches) profile->top_statements = slowest_since(std::move(before), statements);
   workload.check(target, trial);
   return trial;
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::bench

@@ -1,9 +1,9 @@
 #include "bench/variants.hpp"
 
-#include "os/error.hpp"
-#include "os/text.hpp"
+#include "base/error.hpp"
+#include "base/strings.hpp"
 
-namespace mayfly {
+namespace mayfly::bench {
 namespace {
 
 constexpr size_t most_variants = 32;
@@ -38,11 +38,14 @@ StorageVariant StorageVariant::parse(const std::string& name) {
 }
 
 std::vector<StorageVariant> StorageVariant::all() {
-  return {{Storage::disk, true}, {Storage::tmpfs, true}, {Storage::disk}, {Storage::tmpfs}};
+  return {{sandbox::Storage::disk, true},
+          {sandbox::Storage::tmpfs, true},
+          {sandbox::Storage::disk},
+          {sandbox::Storage::tmpfs}};
 }
 
 std::string StorageVariant::name() const {
-  return storage_name(storage) + (durable ? "-durable" : "");
+  return sandbox::storage_name(storage) + (durable ? "-durable" : "");
 }
 
 std::vector<VariantPlan> plan_variants(const Axes& axes) {
@@ -64,4 +67,4 @@ std::vector<VariantPlan> plan_variants(const Axes& axes) {
   return plans;
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::bench

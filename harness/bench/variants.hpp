@@ -8,11 +8,11 @@
 #include "postgres/server.hpp"
 #include "sandbox/storage.hpp"
 
-namespace mayfly {
+namespace mayfly::bench {
 
 /// "disk-durable", "tmpfs" and their kin.
 struct StorageVariant {
-  Storage storage = Storage::tmpfs;
+  sandbox::Storage storage = sandbox::Storage::tmpfs;
   bool durable = false;
 
   /// Throws an Error for an unknown name.
@@ -37,10 +37,10 @@ struct VariantPlan {
   std::string name;  ///< "tmpfs", "cache=100", "disk work_mem=4MB"; "tmpfs (2)" for a repeat.
   std::optional<StorageVariant> storage;
   std::optional<std::uint64_t> sequence_cache;
-  Settings settings;
+  postgres::Settings settings;
 };
 
 /// Every combination, so a single plan named "server" if nothing is varied.
 std::vector<VariantPlan> plan_variants(const Axes& axes);
 
-}  // namespace mayfly
+}  // namespace mayfly::bench

@@ -5,14 +5,14 @@
 #include <vector>
 
 #include "bench/pgbench.hpp"
-#include "os/process.hpp"
+#include "os/process/process.hpp"
 #include "sandbox/options.hpp"
 
-namespace mayfly {
+namespace mayfly::bench {
 
 /// Where one trial runs. What an unqualified name finds or makes there is the trial's own.
 struct Target {
-  ConnectionKeywords keywords;
+  postgres::ConnectionKeywords keywords;
   Environment environment;  ///< For the user's command.
   std::uint64_t sequence_cache = 1;
 };
@@ -22,7 +22,7 @@ class Workload {
  public:
   virtual ~Workload() = default;
 
-  [[nodiscard]] virtual WorkloadFacts facts() const = 0;
+  [[nodiscard]] virtual results::WorkloadFacts facts() const = 0;
 
   /// Statements that make its tables, alike for every variant. They become part of the snapshot.
   [[nodiscard]] virtual std::vector<std::string> seed() const { return {}; }
@@ -31,10 +31,10 @@ class Workload {
   virtual void prepare(const Target& /*target*/) const {}
 
   /// Fills in the run time and the counts, and the `profile` if there is one.
-  virtual Trial run(const Target& target, Profile* profile) const = 0;
+  virtual results::Trial run(const Target& target, results::Profile* profile) const = 0;
 
   /// Not timed. Throws an Error if the database is not as the run should have left it.
-  virtual void check(const Target& /*target*/, Trial& /*trial*/) const {}
+  virtual void check(const Target& /*target*/, results::Trial& /*trial*/) const {}
 };
 
 std::unique_ptr<Workload> tpcb_workload(const PgbenchOptions& options);
@@ -61,4 +61,4 @@ class CommandFailed : public Error {
 /// The command has no input. Its output goes to `notify` if it fails or is interrupted.
 std::unique_ptr<Workload> command_workload(std::vector<std::string> words, Notify notify);
 
-}  // namespace mayfly
+}  // namespace mayfly::bench

@@ -9,9 +9,9 @@
 
 #include <array>
 
-#include "os/error.hpp"
+#include "base/error.hpp"
 
-namespace mayfly {
+namespace mayfly::inline os {
 namespace {
 
 // Debian and Red Hat never allocate it, it is above systemd's dynamic users, and it is inside the
@@ -91,4 +91,4 @@ bool become(const Account& account) noexcept {
          prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, CAP_DAC_READ_SEARCH, 0, 0) == 0;
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::inline os

@@ -6,7 +6,7 @@
 
 #include "os/files.hpp"
 
-namespace mayfly {
+namespace mayfly::inline os {
 
 /// An identity that root hands to a child process.
 struct Account {
@@ -36,4 +36,4 @@ Fd create_for(const std::optional<Account>& account, int folder, const char* nam
 /// Takes on `account` for good. Safe between fork and exec; sets errno on failure.
 bool become(const Account& account) noexcept;
 
-}  // namespace mayfly
+}  // namespace mayfly::inline os

@@ -4,7 +4,7 @@
 
 #include <array>
 
-namespace mayfly {
+namespace mayfly::inline os {
 
 ChangeLog::ChangeLog() : events_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {}
 
@@ -49,4 +49,4 @@ void ChangeLog::read_events() {
   }
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::inline os

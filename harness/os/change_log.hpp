@@ -8,7 +8,7 @@
 
 #include "os/files.hpp"
 
-namespace mayfly {
+namespace mayfly::inline os {
 
 /// Tells which files in some folders have been written, created, renamed or deleted, without
 /// looking at the others. Safe from several threads.
@@ -32,4 +32,4 @@ class ChangeLog {
   std::map<int, std::set<std::string>> changed_;  ///< Only the records that are complete.
 };
 
-}  // namespace mayfly
+}  // namespace mayfly::inline os

@@ -9,10 +9,10 @@
 #include <mutex>
 #include <set>
 
+#include "base/strings.hpp"
 #include "os/files.hpp"
-#include "os/text.hpp"
 
-namespace mayfly {
+namespace mayfly::inline os {
 namespace {
 
 constexpr Seconds stray_grace{2};
@@ -102,4 +102,4 @@ bool wait_for_end(const Fd& process, Seconds timeout) noexcept {
   return ready > 0;
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::inline os

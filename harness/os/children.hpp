@@ -4,14 +4,14 @@
 
 #include <functional>
 
+#include "base/stopwatch.hpp"
 #include "os/fd.hpp"
-#include "os/stopwatch.hpp"
 
 // mayfly is a subreaper: when a descendant's parent ends, the descendant becomes mayfly's child, a
 // *stray*. A child's id cannot pass to another process until it is reaped, so signalling only
 // children never hits a stranger.
 
-namespace mayfly {
+namespace mayfly::inline os {
 
 /// Runs `spawn` and records its result as a child that has an owner, who must reap it.
 pid_t spawn_owned(const std::function<pid_t()>& spawn);
@@ -39,4 +39,4 @@ Fd open_process(pid_t pid) noexcept;
 /// Waits for such a descriptor, whatever signal arrives. Returns whether the process ended.
 bool wait_for_end(const Fd& process, Seconds timeout) noexcept;
 
-}  // namespace mayfly
+}  // namespace mayfly::inline os

@@ -3,9 +3,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "os/text.hpp"
+#include "base/strings.hpp"
 
-namespace mayfly {
+namespace mayfly::inline os {
 
 const Environment& inherited_environment() {
   static const Environment inherited = [] {
@@ -56,4 +56,4 @@ std::optional<fs::path> find_program(const std::string& name, const Environment&
   return not_executable;
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::inline os

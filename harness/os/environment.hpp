@@ -7,7 +7,7 @@
 
 #include "os/files.hpp"
 
-namespace mayfly {
+namespace mayfly::inline os {
 
 using Environment = std::map<std::string, std::string>;
 
@@ -27,4 +27,4 @@ std::vector<fs::path> search_path(const Environment& environment);
 /// What a shell would run for `name`. A name with a slash is returned as it is.
 std::optional<fs::path> find_program(const std::string& name, const Environment& environment);
 
-}  // namespace mayfly
+}  // namespace mayfly::inline os

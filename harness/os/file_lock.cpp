@@ -2,10 +2,10 @@
 
 #include <fcntl.h>
 
-#include "os/error.hpp"
-#include "os/parallel.hpp"
+#include "base/error.hpp"
+#include "os/interruptibly.hpp"
 
-namespace mayfly {
+namespace mayfly::inline os {
 namespace {
 
 bool lock_slot(const Fd& file, std::uint32_t slot, int command) {
@@ -37,4 +37,4 @@ FileLock FileLock::acquire(const fs::path& file, std::uint32_t slot) {
   });
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::inline os

@@ -5,7 +5,7 @@
 
 #include "os/files.hpp"
 
-namespace mayfly {
+namespace mayfly::inline os {
 
 /// An exclusive lock on one numbered slot of a file, so one file serves any number of locks.
 /// The kernel releases it however its holder ends.
@@ -22,4 +22,4 @@ class FileLock {
   Fd fd_;
 };
 
-}  // namespace mayfly
+}  // namespace mayfly::inline os

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
-#include "os/error.hpp"
-#include "os/text.hpp"
+#include "base/error.hpp"
+#include "base/strings.hpp"
 
-namespace mayfly {
+namespace mayfly::inline os {
 namespace {
 
 std::string type_name(std::uint32_t magic) {
@@ -90,4 +90,4 @@ FileSystem file_system_of(const fs::path& path) {
   return found;
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::inline os

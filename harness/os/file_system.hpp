@@ -5,7 +5,7 @@
 
 #include "os/files.hpp"
 
-namespace mayfly {
+namespace mayfly::inline os {
 
 struct FileSystem {
   std::string type;        ///< As mount(8) names it.
@@ -21,4 +21,4 @@ FileSystem file_system_of(const fs::path& path);
 /// What this process can still allocate: the least of the machine's and its cgroups' free memory.
 std::uint64_t free_memory();
 
-}  // namespace mayfly
+}  // namespace mayfly::inline os

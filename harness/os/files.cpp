@@ -8,10 +8,10 @@
 #include <algorithm>
 #include <array>
 
-#include "os/error.hpp"
-#include "os/parallel.hpp"
+#include "base/error.hpp"
+#include "base/parallel.hpp"
 
-namespace mayfly {
+namespace mayfly::inline os {
 namespace {
 
 constexpr int folder_flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
@@ -177,4 +177,4 @@ bool remove_tree(const fs::path& root) noexcept {
   return remove_at(AT_FDCWD, root.c_str());
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::inline os

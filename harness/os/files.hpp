@@ -12,7 +12,7 @@
 
 #include "os/fd.hpp"
 
-namespace mayfly {
+namespace mayfly::inline os {
 
 namespace fs = std::filesystem;
 
@@ -54,4 +54,4 @@ std::uint64_t tree_bytes(const fs::path& root);
 /// Deletes a tree, never following a symbolic link. Returns whether it is gone.
 bool remove_tree(const fs::path& root) noexcept;
 
-}  // namespace mayfly
+}  // namespace mayfly::inline os

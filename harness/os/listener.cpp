@@ -4,9 +4,9 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include "os/error.hpp"
+#include "base/error.hpp"
 
-namespace mayfly {
+namespace mayfly::inline os {
 namespace {
 
 Fd bind_free_port(in_addr_t host, int shared) {
@@ -53,4 +53,4 @@ Fd reserve_port() {
   return bind_free_port(INADDR_ANY, 1);
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::inline os

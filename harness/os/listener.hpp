@@ -2,7 +2,7 @@
 
 #include "os/files.hpp"
 
-namespace mayfly {
+namespace mayfly::inline os {
 
 /// A socket that listens on a free port of 127.0.0.1.
 Fd listen_on_loopback();
@@ -16,4 +16,4 @@ int port_of(const Fd& socket);
 /// "any", yet a server that sets SO_REUSEADDR, as PostgreSQL does, can listen on it.
 Fd reserve_port();
 
-}  // namespace mayfly
+}  // namespace mayfly::inline os

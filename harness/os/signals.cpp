@@ -7,10 +7,10 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/error.hpp"
 #include "os/children.hpp"
-#include "os/error.hpp"
 
-namespace mayfly {
+namespace mayfly::inline os {
 namespace {
 
 sigset_t mask_at_start;
@@ -99,4 +99,4 @@ std::string signal_name(int signal) {
   return name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal);
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::inline os

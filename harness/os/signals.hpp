@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "os/stopwatch.hpp"
+#include "base/stopwatch.hpp"
 
-namespace mayfly {
+namespace mayfly::inline os {
 
 /// Thrown at a waiting point when a signal arrives. It is no std::exception, so that no handler
 /// for failures swallows it.
@@ -53,4 +53,4 @@ void throw_if_interrupted();
 /// "SIGTERM".
 std::string signal_name(int signal);
 
-}  // namespace mayfly
+}  // namespace mayfly::inline os

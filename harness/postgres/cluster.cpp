@@ -3,9 +3,9 @@
 #include <sys/shm.h>
 #include <sys/stat.h>
 
-#include "os/text.hpp"
+#include "base/strings.hpp"
 
-namespace mayfly {
+namespace mayfly::postgres {
 
 Cluster Cluster::prepare(Installation installation, fs::path folder) {
   Cluster cluster{std::move(installation), std::move(folder), unprivileged_account()};
@@ -61,4 +61,4 @@ void remove_orphaned_memory(const fs::path& data) noexcept {
   }
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::postgres

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "os/process.hpp"
+#include "os/process/process.hpp"
 #include "postgres/installation.hpp"
 
-namespace mayfly {
+namespace mayfly::postgres {
 
 /// The role that initdb makes.
 inline const std::string superuser_name = "postgres";
@@ -32,4 +32,4 @@ struct Cluster {
 /// Removes the System V segment that a killed server left in the name of `data`, if there is one.
 void remove_orphaned_memory(const fs::path& data) noexcept;
 
-}  // namespace mayfly
+}  // namespace mayfly::postgres

@@ -6,10 +6,10 @@
 #include <array>
 #include <optional>
 
+#include "base/strings.hpp"
 #include "os/signals.hpp"
-#include "os/text.hpp"
 
-namespace mayfly {
+namespace mayfly::postgres {
 namespace {
 
 // libpq brings some twenty libraries with it. Linked, they would load before main and delay every
@@ -227,4 +227,4 @@ void load_libpq() {
   libpq();
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::postgres

@@ -7,13 +7,13 @@
 #include <string_view>
 #include <vector>
 
-#include "os/error.hpp"
-#include "os/stopwatch.hpp"
+#include "base/error.hpp"
+#include "base/stopwatch.hpp"
 #include "postgres/endpoint.hpp"
 
 struct pg_conn;
 
-namespace mayfly {
+namespace mayfly::postgres {
 
 /// A result as text. NULL is the empty string.
 using Rows = std::vector<std::vector<std::string>>;
@@ -92,4 +92,4 @@ ConnectionKeywords parse_connection_string(const std::string& text);
 /// Loads libpq now, so that the first Connection need not.
 void load_libpq();
 
-}  // namespace mayfly
+}  // namespace mayfly::postgres

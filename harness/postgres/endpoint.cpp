@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "os/error.hpp"
-#include "os/text.hpp"
+#include "base/error.hpp"
+#include "base/strings.hpp"
 
-namespace mayfly {
+namespace mayfly::postgres {
 namespace {
 
 std::string url_host(const std::string& host) {
@@ -96,4 +96,4 @@ Environment steer_clients(Environment environment, const Environment& variables)
   return environment;
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::postgres

@@ -4,7 +4,7 @@
 
 #include "os/environment.hpp"
 
-namespace mayfly {
+namespace mayfly::postgres {
 
 /// All that a client needs to reach one database.
 struct Endpoint {
@@ -33,4 +33,4 @@ struct Endpoint {
 /// stop it connecting.
 Environment steer_clients(Environment environment, const Environment& variables);
 
-}  // namespace mayfly
+}  // namespace mayfly::postgres

@@ -2,17 +2,10 @@
 
 #include <fcntl.h>
 
-#include "os/text.hpp"
+#include "base/strings.hpp"
+#include "probe/initdb.hpp"
 
-// The bytes of initdb_shim.cpp's library.
-asm(".pushsection .rodata\n"
-    "initdb_shim_begin: .incbin \"" MAYFLY_INITDB_SHIM
-    "\"\n"
-    "initdb_shim_end:\n"
-    ".popsection");
-extern "C" const char initdb_shim_begin[], initdb_shim_end[];
-
-namespace mayfly {
+namespace mayfly::postgres {
 namespace {
 
 void run(const Launch& launch, std::string_view remedy) {
@@ -51,10 +44,7 @@ void initdb(const Cluster& cluster, const InitdbOptions& options) {
   if (cluster.installation.major >= 18) arguments.emplace_back("--no-data-checksums");
   arguments.insert(arguments.end(), options.arguments.begin(), options.arguments.end());
   Launch launch = cluster.launch("initdb", arguments);
-  const Fd shim = memory_file({&initdb_shim_begin[0], &initdb_shim_end[0]});
-  launch.passed = shim.get();
-  launch.environment["LD_PRELOAD"] = fmt::format("/proc/self/fd/{}", shim.get());
-  launch.environment["MAYFLY_SHARED_MEMORY"] = cluster.sockets();
+  const Fd library = probe::preload(launch, probe::for_initdb(cluster.sockets()));
   // On SIGTERM initdb lets the backend that it runs finish, so no shared memory is left.
   launch.stop_signal = SIGTERM;
   const bool customised = !options.arguments.empty() || options.locale != InitdbOptions().locale;
@@ -66,4 +56,4 @@ void initdb(const Cluster& cluster, const InitdbOptions& options) {
   rewrite_settings(cluster.data() / "postgresql.conf");
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::postgres

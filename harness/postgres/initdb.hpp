@@ -5,7 +5,7 @@
 
 #include "postgres/cluster.hpp"
 
-namespace mayfly {
+namespace mayfly::postgres {
 
 struct InitdbOptions {
   std::string locale = "C.UTF-8";
@@ -18,4 +18,4 @@ inline const std::string settings_file = "mayfly.conf";
 /// Fills the cluster's empty data directory, and makes it as small as it can soundly be.
 void initdb(const Cluster& cluster, const InitdbOptions& options);
 
-}  // namespace mayfly
+}  // namespace mayfly::postgres

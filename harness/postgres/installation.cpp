@@ -6,11 +6,12 @@
 #include <algorithm>
 #include <array>
 
-#include "os/digest.hpp"
-#include "os/process.hpp"
-#include "os/text.hpp"
+#include "base/digest.hpp"
+#include "base/strings.hpp"
+#include "os/file_digest.hpp"
+#include "os/process/process.hpp"
 
-namespace mayfly {
+namespace mayfly::postgres {
 namespace {
 
 constexpr std::string_view install_hint =
@@ -195,4 +196,4 @@ Installation find_installation(const std::string& wanted) {
               install_hint);
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::postgres

@@ -6,7 +6,7 @@
 #include "os/environment.hpp"
 #include "os/files.hpp"
 
-namespace mayfly {
+namespace mayfly::postgres {
 
 constexpr int oldest_tested_major = 13;
 constexpr int newest_tested_major = 18;
@@ -38,4 +38,4 @@ std::vector<Installation> list_installations();
 /// `wanted` is a major version, a folder of programs, or empty for the preferred one.
 Installation find_installation(const std::string& wanted);
 
-}  // namespace mayfly
+}  // namespace mayfly::postgres

@@ -1,8 +1,8 @@
 #include "postgres/quote.hpp"
 
-#include "os/text.hpp"
+#include "base/strings.hpp"
 
-namespace mayfly {
+namespace mayfly::postgres {
 
 std::string quote_identifier(std::string_view name) {
   return '"' + replace_all(name, "\"", "\"\"") + '"';
@@ -22,4 +22,4 @@ std::string create_database_sql(std::string_view name, std::string_view source, 
          (major >= 15 ? " STRATEGY FILE_COPY" : "");
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::postgres

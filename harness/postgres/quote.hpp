@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace mayfly {
+namespace mayfly::postgres {
 
 /// An SQL name, always in double quotes.
 std::string quote_identifier(std::string_view name);
@@ -17,4 +17,4 @@ std::string quote_connection_value(std::string_view text);
 /// CREATE DATABASE by copying files, the quicker way. More options can be appended.
 std::string create_database_sql(std::string_view name, std::string_view source, int major);
 
-}  // namespace mayfly
+}  // namespace mayfly::postgres

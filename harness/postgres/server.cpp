@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <array>
 
+#include "base/strings.hpp"
 #include "os/children.hpp"
 #include "os/listener.hpp"
 #include "os/signals.hpp"
-#include "os/text.hpp"
 #include "postgres/initdb.hpp"
 
-namespace mayfly {
+namespace mayfly::postgres {
 namespace {
 
 constexpr int socket_port = 5432;
@@ -46,6 +46,14 @@ void write_server_file(const Cluster& cluster, const std::string& name, std::str
   write_all(file.get(), text);
 }
 
+/// By the words of PostgreSQL and the C library.
+bool tells_of_no_room(std::string_view text) {
+  // A write that half fits has no errno, only the hint. The SQLSTATE is for a translated log.
+  constexpr std::array signs{"No space left on device", "Disk quota exceeded",
+                             "Check free disk space", "] 53100 "};
+  return std::any_of(signs.begin(), signs.end(), [&](auto sign) { return contains(text, sign); });
+}
+
 bool says_ready(const fs::path& pid_file) {
   const auto lines = split(try_read_file(pid_file).value_or(""), '\n');
   return lines.size() >= 8 && lines[7].starts_with("ready");
@@ -74,11 +82,11 @@ void check_setting_name(const std::string& name) {
   }
 }
 
-bool tells_of_no_room(std::string_view text) {
-  // A write that half fits has no errno, only the hint. The SQLSTATE is for a translated log.
-  constexpr std::array signs{"No space left on device", "Disk quota exceeded",
-                             "Check free disk space", "] 53100 "};
-  return std::any_of(signs.begin(), signs.end(), [&](auto sign) { return contains(text, sign); });
+bool is_out_of_room(const std::exception& error) {
+  if (const auto* failed_call = dynamic_cast<const SystemError*>(&error)) {
+    return failed_call->code() == ENOSPC || failed_call->code() == EDQUOT;
+  }
+  return dynamic_cast<const OutOfRoom*>(&error) != nullptr || tells_of_no_room(error.what());
 }
 
 Server::Server(Cluster cluster, const ServerOptions& options)
@@ -113,6 +121,9 @@ Server::Server(Cluster cluster, const ServerOptions& options)
   Launch launch = cluster_.launch("postgres", arguments);
   launch.output = launch.errors = log_.get();
   launch.stop_signal = SIGQUIT;
+  std::vector<Fd> libraries;
+  libraries.reserve(options.preloads.size());
+  for (const auto& wanted : options.preloads) libraries.push_back(probe::preload(launch, wanted));
   process_.emplace(launch);
 }
 
@@ -135,9 +146,12 @@ Endpoint Server::admin(std::string database) const {
   return {socket_path_, address_.port, superuser_name, "", std::move(database)};
 }
 
-void Server::shut_down(const std::function<void()>& meanwhile) {
+void Server::begin_shutdown() noexcept {
   process_->send(SIGINT);
-  if (meanwhile) meanwhile();
+}
+
+void Server::shut_down() {
+  begin_shutdown();
   const ExitStatus status = process_->wait();
   if (!status.ok()) throw Error("{}", failure("did not stop cleanly: it", status));
   asked_to_stop_ = true;
@@ -200,4 +214,4 @@ std::string Server::failure(std::string_view what, const ExitStatus& status) con
   return fmt::format("PostgreSQL {} {}. Its log says:\n{}{}", what, status.describe(), log, remedy);
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::postgres

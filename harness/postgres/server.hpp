@@ -7,8 +7,9 @@
 
 #include "postgres/cluster.hpp"
 #include "postgres/endpoint.hpp"
+#include "probe/preload.hpp"
 
-namespace mayfly {
+namespace mayfly::postgres {
 
 /// Server settings by lower-case name.
 using Settings = std::map<std::string, std::string>;
@@ -27,13 +28,20 @@ struct ServerOptions {
   Settings defaults;              ///< They yield to ALTER SYSTEM.
   Settings settings;              ///< The user's; they beat everything.
   bool remote_superuser = false;  ///< Whether `postgres` may log in from another machine.
+  std::vector<probe::Preload> preloads;
 };
 
 /// Throws an Error for a setting that mayfly must control, naming the option to use.
 void check_setting_name(const std::string& name);
 
-/// Whether an error or a server's log tells of a full storage.
-bool tells_of_no_room(std::string_view text);
+/// The storage that holds the cluster has filled up.
+class OutOfRoom : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Whether a failure of mayfly's own, or one in PostgreSQL's words, tells of a full storage.
+bool is_out_of_room(const std::exception& error);
 
 /// Owns a running postmaster. Over TCP it wants a password; its socket, in a private folder,
 /// trusts whoever reaches it.
@@ -58,8 +66,11 @@ class Server {
   [[nodiscard]] int fd() const { return process_->fd(); }
   [[nodiscard]] pid_t pid() const { return process_->pid(); }
 
-  /// Stops so that the data directory is whole without recovery. Throws if that fails.
-  void shut_down(const std::function<void()>& meanwhile = {});
+  /// Starts to stop so that the data directory is whole without recovery.
+  void begin_shutdown() noexcept;
+
+  /// The same, and waits for it. Throws if it fails.
+  void shut_down();
 
   /// Tells the server to stop at once, without waiting.
   void abort() noexcept;
@@ -71,6 +82,11 @@ class Server {
   [[nodiscard]] std::string log_excerpt() const;
 
   [[nodiscard]] bool ran_out_of_room() const;
+
+  /// Whether `error`, which came from work on this server, is due to a full storage.
+  [[nodiscard]] bool blames_room(const std::exception& error) const {
+    return is_out_of_room(error) || ran_out_of_room();
+  }
 
  private:
   [[nodiscard]] std::string failure(std::string_view what, const ExitStatus& status) const;
@@ -85,4 +101,4 @@ class Server {
   bool asked_to_stop_ = false;
 };
 
-}  // namespace mayfly
+}  // namespace mayfly::postgres

@@ -7,7 +7,7 @@
 
 // Nettle, because OpenSSL takes milliseconds to load and initialise.
 
-namespace mayfly {
+namespace mayfly::postgres {
 namespace {
 
 const uint8_t* bytes(std::string_view text) {
@@ -48,4 +48,4 @@ std::string quick_verifier(std::string_view password, std::string_view salt) {
                      base64(hmac(salted, "Server Key")));
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::postgres

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace mayfly {
+namespace mayfly::results {
 namespace {
 
 using Pair = std::pair<const Variant*, const Variant*>;
@@ -78,4 +78,4 @@ const Variant* Analysis::find(std::string_view name) const {
   return nullptr;
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::results

@@ -6,7 +6,7 @@
 #include "results/result.hpp"
 #include "results/statistics.hpp"
 
-namespace mayfly {
+namespace mayfly::results {
 
 struct Comparison {
   const Variant* variant;
@@ -66,4 +66,4 @@ class Analysis {
   std::vector<Comparison> comparisons_;
 };
 
-}  // namespace mayfly
+}  // namespace mayfly::results

@@ -9,10 +9,10 @@
 #include "results/figures.hpp"
 #include "results/render.hpp"
 
-namespace mayfly {
+namespace mayfly::results {
 namespace {
 
-constexpr double width = 800;
+constexpr double chart_width = 800;
 constexpr double plot_right = 730;
 constexpr double character_width = 7.9;
 constexpr size_t longest_label = 36;
@@ -73,7 +73,7 @@ class Svg {
     return fmt::format(
         "<div class=\"wide\"><svg viewBox=\"0 0 {} {}\" role=\"img\" "
         "aria-label=\"{}\">{}</svg></div>\n",
-        width, height, summary, body_);
+        chart_width, height, summary, body_);
   }
 
  private:
@@ -142,7 +142,7 @@ std::string draw(const PhaseChart& chart) {
       svg.dot("trial", x(bar.trials[i]), y - 12 + 24 * place, 3,
               fmt::format("round {}: {}", i + 1, format_seconds(bar.trials[i])));
     }
-    svg.text("strong end", width, y, format_seconds(total));
+    svg.text("strong end", chart_width, y, format_seconds(total));
     y += pitch;
   }
   return svg.finish(bottom + 22, "Mean time by phase, with every trial as a point");
@@ -179,7 +179,7 @@ std::string draw(const IntervalChart& chart) {
     svg.text("faint", 0, y + 9, shorten(detail, longest_label));
     svg.line("range " + verdict, x(ends(speedup).low), y, x(ends(speedup).high), y);
     svg.dot("point " + verdict, x(std::log(speedup.estimate())), y, 6, verdict);
-    svg.text("strong end " + verdict, width, y, format_factor(speedup.estimate()));
+    svg.text("strong end " + verdict, chart_width, y, format_factor(speedup.estimate()));
     y += pitch;
   }
   return svg.finish(bottom + 22, "Speed-ups with their 95% intervals");
@@ -216,4 +216,4 @@ std::string draw(const BreakEvenChart& chart) {
   return svg.finish(bottom + 42, "Time saved by the length of the suite");
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::results

@@ -4,10 +4,10 @@
 
 // Inline SVG. The page's style sheet gives the colours, by class.
 
-namespace mayfly {
+namespace mayfly::results {
 
 std::string draw(const PhaseChart& chart);
 std::string draw(const IntervalChart& chart);
 std::string draw(const BreakEvenChart& chart);
 
-}  // namespace mayfly
+}  // namespace mayfly::results

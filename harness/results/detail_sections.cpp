@@ -6,7 +6,7 @@
 #include "results/figures.hpp"
 #include "results/sections.hpp"
 
-namespace mayfly {
+namespace mayfly::results {
 namespace {
 
 using Kind = Table::Kind;
@@ -105,4 +105,4 @@ Section settings_section(const Result& result) {
   return {"Server settings", {table}, Section::Rank::record};
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::results

@@ -9,7 +9,7 @@
 
 // A report before it has a format. All its text is plain: each renderer escapes it.
 
-namespace mayfly {
+namespace mayfly::results {
 
 struct Paragraph {
   std::string text;
@@ -92,4 +92,4 @@ struct Document {
   std::vector<Section> sections;
 };
 
-}  // namespace mayfly
+}  // namespace mayfly::results

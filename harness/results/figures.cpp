@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-namespace mayfly {
+namespace mayfly::results {
 
 std::string format_seconds(double seconds) {
   const double milliseconds = seconds * 1000;
@@ -40,4 +40,4 @@ std::string format_share(double share) {
   return fmt::format("{:.{}f}%", percent, needs_tenths ? 1 : 0);
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::results

@@ -4,7 +4,7 @@
 
 // Numbers as the reports write them, whatever the locale.
 
-namespace mayfly {
+namespace mayfly::results {
 
 /// "0.42 ms", "38 ms", "3.21 s", "12.5 min".
 std::string format_seconds(double seconds);
@@ -21,4 +21,4 @@ std::string format_factor(double factor);
 /// The size of a share, without its sign: "0.4%", "12%".
 std::string format_share(double share);
 
-}  // namespace mayfly
+}  // namespace mayfly::results

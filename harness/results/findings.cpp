@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "os/text.hpp"
+#include "base/strings.hpp"
 #include "results/figures.hpp"
 
-namespace mayfly {
+namespace mayfly::results {
 namespace {
 
 double saved_share(double speedup) {
@@ -220,4 +220,4 @@ std::string pairing(const Comparison& comparison) {
   return fmt::format("{} against {}", comparison.variant->name, comparison.baseline->name);
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::results

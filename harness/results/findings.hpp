@@ -3,7 +3,7 @@
 #include "results/analysis.hpp"
 #include "results/document.hpp"
 
-namespace mayfly {
+namespace mayfly::results {
 
 /// The answer in plain words, and what to use. It calls nothing a gain that is within the noise.
 Section findings(const Analysis& analysis);
@@ -14,4 +14,4 @@ std::string topic_of(const Comparison& comparison);
 /// "tmpfs against disk".
 std::string pairing(const Comparison& comparison);
 
-}  // namespace mayfly
+}  // namespace mayfly::results

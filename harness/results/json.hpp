@@ -5,7 +5,7 @@
 
 #include "results/result.hpp"
 
-namespace mayfly {
+namespace mayfly::results {
 
 /// Format 1: the result, with its comparisons and break-evens for scripts to read.
 std::string result_json(const Result& result);
@@ -14,4 +14,4 @@ std::string result_json(const Result& result);
 /// their trials' seconds must be there. Throws an Error that says what is wrong.
 Result parse_result(std::string_view json);
 
-}  // namespace mayfly
+}  // namespace mayfly::results

@@ -1,29 +1,29 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "os/error.hpp"
+#include "base/error.hpp"
 #include "results/json.hpp"
 
-namespace mayfly {
+namespace mayfly::results {
 namespace {
 
-using Json = nlohmann::json;
+using ParsedJson = nlohmann::json;
 
 /// A value with its JSON pointer, for messages. An absent one reads as empty, zero or false.
 class Field {
  public:
-  Field(const Json* value, std::string place) : value_(value), place_(std::move(place)) {}
+  Field(const ParsedJson* value, std::string place) : value_(value), place_(std::move(place)) {}
 
   explicit operator bool() const { return value_ != nullptr && !value_->is_null(); }
 
   Field operator[](const std::string& key) const {
-    const bool found = holds(&Json::is_object, "an object") && value_->contains(key);
+    const bool found = holds(&ParsedJson::is_object, "an object") && value_->contains(key);
     return {found ? &value_->at(key) : nullptr, place_ + "/" + key};
   }
 
   [[nodiscard]] std::vector<std::string> keys() const {
     std::vector<std::string> names;
-    if (!holds(&Json::is_object, "an object")) return names;
+    if (!holds(&ParsedJson::is_object, "an object")) return names;
     for (const auto& item : value_->items()) names.push_back(item.key());
     return names;
   }
@@ -31,7 +31,7 @@ class Field {
   template <typename Item>
   std::vector<Item> list(Item (*read)(const Field&)) const {
     std::vector<Item> items;
-    if (!holds(&Json::is_array, "a list")) return items;
+    if (!holds(&ParsedJson::is_array, "a list")) return items;
     for (const auto& item : *value_) {
       items.push_back(read({&item, fmt::format("{}/{}", place_, items.size())}));
     }
@@ -39,15 +39,15 @@ class Field {
   }
 
   [[nodiscard]] std::string text() const {
-    return holds(&Json::is_string, "text") ? value_->get<std::string>() : "";
+    return holds(&ParsedJson::is_string, "text") ? value_->get<std::string>() : "";
   }
 
   [[nodiscard]] bool flag() const {
-    return holds(&Json::is_boolean, "true or false") && value_->get<bool>();
+    return holds(&ParsedJson::is_boolean, "true or false") && value_->get<bool>();
   }
 
   [[nodiscard]] double number() const {
-    const double value = holds(&Json::is_number, "a number") ? value_->get<double>() : 0;
+    const double value = holds(&ParsedJson::is_number, "a number") ? value_->get<double>() : 0;
     if (value < 0 || value > 1e15) refuse("a number from 0 to 1e15");
     return value;
   }
@@ -59,12 +59,12 @@ class Field {
   }
 
  private:
-  bool holds(bool (Json::*is_kind)() const noexcept, std::string_view kind) const {
+  bool holds(bool (ParsedJson::*is_kind)() const noexcept, std::string_view kind) const {
     if (*this && !(value_->*is_kind)()) refuse(kind);
     return static_cast<bool>(*this);
   }
 
-  const Json* value_;
+  const ParsedJson* value_;
   std::string place_;
 };
 
@@ -151,12 +151,12 @@ Result read_result(const Field& root) {
 
 Result parse_result(std::string_view json) {
   try {
-    const Json root = Json::parse(json);
+    const ParsedJson root = ParsedJson::parse(json);
     return read_result({&root, ""});
-  } catch (const Json::exception& error) {
+  } catch (const ParsedJson::exception& error) {
     const std::string_view reason = error.what();
     throw Error("not JSON: {}", reason.substr(reason.find("] ") + 2, 200));
   }
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::results

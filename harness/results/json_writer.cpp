@@ -3,7 +3,7 @@
 #include "results/analysis.hpp"
 #include "results/json.hpp"
 
-namespace mayfly {
+namespace mayfly::results {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -108,4 +108,4 @@ std::string result_json(const Result& result) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::results

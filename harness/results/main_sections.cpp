@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "os/text.hpp"
+#include "base/strings.hpp"
 #include "results/figures.hpp"
 #include "results/findings.hpp"
 #include "results/sections.hpp"
 
-namespace mayfly {
+namespace mayfly::results {
 namespace {
 
 using Kind = Table::Kind;
@@ -193,4 +193,4 @@ std::string interval_text(const Speedup& speedup) {
   return fmt::format("{} to {}", format_factor(interval->low), format_factor(interval->high));
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::results

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "os/text.hpp"
+#include "base/strings.hpp"
 
-namespace mayfly {
+namespace mayfly::results {
 
 std::string one_line(std::string_view text) {
   std::string line(text);
@@ -38,4 +38,4 @@ std::string escape_html(std::string_view text) {
   return escaped;
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::results

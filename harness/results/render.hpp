@@ -5,7 +5,7 @@
 
 #include "results/document.hpp"
 
-namespace mayfly {
+namespace mayfly::results {
 
 std::string render_text(const Document& document, bool colour);
 
@@ -30,4 +30,4 @@ std::string shorten(std::string text, size_t width);
 /// For element content and quoted attributes, in HTML and SVG.
 std::string escape_html(std::string_view text);
 
-}  // namespace mayfly
+}  // namespace mayfly::results

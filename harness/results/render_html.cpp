@@ -3,7 +3,7 @@
 #include "results/charts.hpp"
 #include "results/render.hpp"
 
-namespace mayfly {
+namespace mayfly::results {
 namespace {
 
 constexpr std::string_view style_sheet = R"(
@@ -138,4 +138,4 @@ std::string render_html(const Document& document) {
   return html + "</main>\n</body>\n</html>\n";
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::results

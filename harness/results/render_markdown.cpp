@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "os/text.hpp"
+#include "base/strings.hpp"
 #include "results/render.hpp"
 
-namespace mayfly {
+namespace mayfly::results {
 namespace {
 
 std::string escape(std::string_view text) {
@@ -69,7 +69,7 @@ struct Markdown {
   std::string operator()(const auto& /*chart*/) const { return ""; }
 };
 
-std::string body(const Section& section) {
+std::string markdown_body(const Section& section) {
   std::string text;
   for (const auto& block : section.blocks) text += std::visit(Markdown(), block);
   return text;
@@ -81,15 +81,15 @@ std::string render_markdown(const Document& document) {
   std::string text = "## " + escape(document.verdict.title) + "\n\n";
   if (!document.subject.empty()) text += code_span(document.subject) + "\n\n";
   if (!document.context.empty()) text += escape(document.context) + ".\n\n";
-  text += body(document.verdict);
+  text += markdown_body(document.verdict);
   for (const auto& section : document.sections) {
     text += section.rank == Section::Rank::main
-                ? fmt::format("### {}\n\n{}", escape(section.title), body(section))
+                ? fmt::format("### {}\n\n{}", escape(section.title), markdown_body(section))
                 : fmt::format("<details><summary>{}</summary>\n\n{}</details>\n\n",
-                              escape_html(section.title), body(section));
+                              escape_html(section.title), markdown_body(section));
   }
   text.pop_back();
   return text;
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::results

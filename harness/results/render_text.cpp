@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
-#include "os/text.hpp"
+#include "base/strings.hpp"
 #include "results/render.hpp"
 
-namespace mayfly {
+namespace mayfly::results {
 namespace {
 
 constexpr size_t prose_width = 80;
@@ -124,4 +124,4 @@ std::string render_text(const Document& document, bool colour) {
   return text + terminal.section(document.verdict);
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::results

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "os/text.hpp"
+#include "base/strings.hpp"
 #include "results/figures.hpp"
 #include "results/findings.hpp"
 #include "results/sections.hpp"
 
-namespace mayfly {
+namespace mayfly::results {
 namespace {
 
 using Kind = Table::Kind;
@@ -143,4 +143,4 @@ Document side_by_side(const std::vector<NamedResult>& results) {
   return document;
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::results

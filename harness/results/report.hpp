@@ -3,7 +3,7 @@
 #include "results/document.hpp"
 #include "results/result.hpp"
 
-namespace mayfly {
+namespace mayfly::results {
 
 Document report(const Result& result);
 
@@ -15,4 +15,4 @@ struct NamedResult {
 /// One column for each result. It draws no conclusion across them: their trials are not paired.
 Document side_by_side(const std::vector<NamedResult>& results);
 
-}  // namespace mayfly
+}  // namespace mayfly::results

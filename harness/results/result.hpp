@@ -9,7 +9,7 @@
 // What an experiment measured. It holds no conclusion: every report derives its own from the
 // trials.
 
-namespace mayfly {
+namespace mayfly::results {
 
 /// Ids that a sequence skipped.
 struct Gaps {
@@ -92,4 +92,4 @@ struct Result {
   [[nodiscard]] size_t rounds() const { return variants.front().trials.size(); }
 };
 
-}  // namespace mayfly
+}  // namespace mayfly::results

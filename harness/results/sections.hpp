@@ -6,7 +6,7 @@
 // The parts of a report. Each needs a finished round, and has no blocks where it has nothing to
 // say.
 
-namespace mayfly {
+namespace mayfly::results {
 
 Section time_section(const Analysis& analysis);
 Section comparison_section(const Analysis& analysis);
@@ -22,4 +22,4 @@ PhaseChart phase_chart(const Analysis& analysis);
 /// "1.21x to 1.47x".
 std::string interval_text(const Speedup& speedup);
 
-}  // namespace mayfly
+}  // namespace mayfly::results

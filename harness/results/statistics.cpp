@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace mayfly {
+namespace mayfly::results {
 namespace {
 
 constexpr double false_alarm_rate = 0.05;
@@ -80,4 +80,4 @@ double mean(const std::vector<double>& values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::results

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace mayfly {
+namespace mayfly::results {
 
 /// Times that differ by less than this factor count as the same.
 constexpr double negligible_factor = 1.05;
@@ -52,4 +52,4 @@ class Speedup {
 
 double mean(const std::vector<double>& values);
 
-}  // namespace mayfly
+}  // namespace mayfly::results

@@ -1,35 +1,28 @@
 #pragma once
 
-#include <functional>
-#include <string>
-#include <vector>
-
-#include "fixture/step.hpp"
-#include "postgres/initdb.hpp"
-#include "postgres/server.hpp"
-#include "sandbox/cache.hpp"
+#include "base/notify.hpp"
+#include "builder/spec.hpp"
 #include "sandbox/storage.hpp"
+#include "snapshot/cache.hpp"
 
-namespace mayfly {
+namespace mayfly::sandbox {
 
-/// Takes a line that the user should see.
-using Notify = std::function<void(const std::string&)>;
-
-struct SandboxOptions {
-  std::string postgres;  ///< As find_installation() takes it.
-  InitdbOptions initdb;
-  std::vector<FixtureSpec> fixtures;
-  std::string database = "test";
-  std::string user = superuser_name;
-  std::string password;  ///< Empty for a random one.
-  bool superuser = true;
+/// The options that may differ between runs of one snapshot. None is part of the cache key.
+struct RunOptions {
+  std::string password;    ///< Empty for a random one.
+  std::string connect_as;  ///< The role that the tests log in as; empty for the user.
   bool durable = false;
-  Settings settings;
-  Network network;
-  Environment extra_variables;  ///< Their values are patterns for Endpoint::expand().
+  bool gateway = false;
+  postgres::Network network;
   StorageOptions storage;
-  CacheOptions cache;
+  snapshot::CacheOptions cache;
   Notify notify = [](const std::string&) {};
+  std::vector<probe::Preload> preloads;  ///< For the run's server, not for one that seeds.
 };
 
-}  // namespace mayfly
+struct SandboxOptions {
+  builder::SnapshotSpec spec;
+  RunOptions run;
+};
+
+}  // namespace mayfly::sandbox

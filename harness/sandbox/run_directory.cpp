@@ -4,12 +4,12 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-#include "os/error.hpp"
-#include "os/guard.hpp"
-#include "os/random.hpp"
+#include "base/error.hpp"
+#include "base/random.hpp"
+#include "os/process/guard.hpp"
 #include "postgres/cluster.hpp"
 
-namespace mayfly {
+namespace mayfly::sandbox {
 namespace {
 
 constexpr std::string_view prefix = "mayfly-";
@@ -22,7 +22,7 @@ fs::path marker_of(const fs::path& folder) {
 
 /// The marker goes last, so that a removal which is cut short is taken up by the next sweep.
 void remove_run_directory(const fs::path& folder) noexcept {
-  remove_orphaned_memory(folder / "data");
+  postgres::remove_orphaned_memory(folder / "data");
   for (const auto& name : list_names(folder)) {
     if (folder / name != marker_of(folder) && !remove_tree(folder / name)) return;
   }
@@ -69,4 +69,4 @@ void sweep_run_directories(const fs::path& parent) noexcept {
   }
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::sandbox

@@ -2,7 +2,7 @@
 
 #include "os/files.hpp"
 
-namespace mayfly {
+namespace mayfly::sandbox {
 
 /// Owns the private folder of one run, and holds a lock in it for as long as it lives.
 class RunDirectory {
@@ -26,4 +26,4 @@ class RunDirectory {
 /// Removes this user's run directories in `parent` whose owners have died.
 void sweep_run_directories(const fs::path& parent) noexcept;
 
-}  // namespace mayfly
+}  // namespace mayfly::sandbox

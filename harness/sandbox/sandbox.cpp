@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
-#include "os/parallel.hpp"
-#include "os/text.hpp"
-#include "sandbox/access.hpp"
-#include "sandbox/password.hpp"
-#include "sandbox/restore.hpp"
-#include "sandbox/tuning.hpp"
+#include "base/parallel.hpp"
+#include "base/strings.hpp"
+#include "builder/boot.hpp"
+#include "postgres/access.hpp"
+#include "postgres/tuning.hpp"
+#include "snapshot/restore.hpp"
 
-namespace mayfly {
+namespace mayfly::sandbox {
 namespace {
 
 /// The final snapshot, an earlier one and initdb's may each prove damaged.
@@ -24,118 +24,109 @@ std::string room_remedy(const Place& place) {
                          : "free some room, or name another folder with --disk-dir");
 }
 
-/// Dead runs in the folder that this run takes are swept before its room is measured.
-void sweep_everywhere(const StorageOptions& options) {
+/// Removes what dead runs left in the folders that this run did not take. The one that it took was
+/// swept before its room was measured.
+void sweep_elsewhere(const StorageOptions& options, const fs::path& taken) {
   std::vector<fs::path> folders = candidate_folders(options, Storage::tmpfs);
   for (const auto& folder : candidate_folders(options, Storage::disk)) {
     if (std::count(folders.begin(), folders.end(), folder) == 0) folders.push_back(folder);
   }
+  std::erase(folders, taken);
   for (const auto& folder : folders) sweep_run_directories(folder);
 }
 
 }  // namespace
 
 Sandbox::Sandbox(SandboxOptions options) : options_(std::move(options)) {
-  const Recipe recipe = make_recipe(options_);
-  Builder builder(options_, recipe, timings_);
+  const builder::Recipe recipe = builder::make_recipe(options_.spec);
+  builder::Builder builder(
+      recipe, {options_.run.cache, options_.run.notify, options_.run.network.socket_only},
+      timings_);
   for (int rebuilds = 0;; stop()) {
     try {
       start(builder, recipe);
       break;
-    } catch (const DamagedSnapshot& damage) {
+    } catch (const snapshot::DamagedSnapshot& damage) {
       if (++rebuilds > most_rebuilds) throw;
       builder.discard_damaged(damage);
     } catch (const std::exception& error) {
-      if (!directory_ || !tells_of_no_room(error.what())) throw;
-      if (options_.storage.storage != Storage::automatic || place_.storage == Storage::disk) {
+      if (!directory_ || !postgres::is_out_of_room(error)) throw;
+      if (options_.run.storage.storage != Storage::automatic || place_.storage == Storage::disk) {
         throw Error("{}\n{}", error.what(), room_remedy(place_));
       }
-      options_.notify(fmt::format("using disk: the fixtures filled {}", place_.folder.string()));
-      options_.storage.storage = Storage::disk;
+      options_.run.notify(
+          fmt::format("using disk: the fixtures filled {}", place_.folder.string()));
+      options_.run.storage.storage = Storage::disk;
     }
   }
-  isolation_ = isolation_of(snapshot_->notes());
+  isolation_ = pool::isolation_of(*snapshot_->manifest().seeded);
   cache_use_ = builder.cache_use();
-  server_version_ = split(snapshot_->note("server version"), ' ').front();
+  server_version_ = split(snapshot_->manifest().seeded->server_version, ' ').front();
 }
 
-void Sandbox::start(Builder& builder, const Recipe& recipe) {
+void Sandbox::start(builder::Builder& builder, const builder::Recipe& recipe) {
   snapshot_ = builder.find();
   place_ =
-      choose_place(options_.storage, snapshot_ ? snapshot_->bytes() : builder.expected_bytes());
+      choose_place(options_.run.storage, snapshot_ ? snapshot_->bytes() : builder.expected_bytes());
   if (!place_.why_not_tmpfs.empty()) {
-    options_.notify("using disk, as there is no usable tmpfs: " + place_.why_not_tmpfs);
+    options_.run.notify("using disk, as there is no usable tmpfs: " + place_.why_not_tmpfs);
   }
-  cluster_ = Cluster::prepare(recipe.installation, directory_.emplace(place_.folder).path());
+  cluster_ =
+      postgres::Cluster::prepare(recipe.installation, directory_.emplace(place_.folder).path());
 
-  const std::string password = choose_password(options_);
-  bool has_password = false;
-  const auto launch = [&](const Snapshot::Notes& notes) {
-    has_password = fill_in_password(notes, cluster_, options_, password);
-    launch_server();
-  };
-  fill_data_directory(builder, [&](const Snapshot::Notes& notes) {
-    if (!server_ && can_start_early(notes, cluster_, options_.network)) launch(notes);
-  });
-  const bool started_early = server_.has_value();
-  if (!started_early) launch(snapshot_->notes());
+  const RunOptions& run = options_.run;
+  const builder::Login login{options_.spec.user,
+                             run.password.empty() ? builder::random_password() : run.password,
+                             run.connect_as, run.network.is_local()};
 
-  endpoint_ = client_endpoint(*server_, options_, password);
-  api_.emplace(cluster_, *server_, *snapshot_, endpoint_);
-  if (!has_password) load_libpq();
-  sweep_everywhere(options_.storage);
-  server_->wait_until_ready();
-  if (started_early) restore_catalog_caches(*snapshot_, cluster_);
-  if (!has_password) {
-    Connection admin = connect_as_admin(*server_, options_.database);
-    set_password(admin, options_, password);
-  }
-  timings_.charge("start");
-}
-
-void Sandbox::fill_data_directory(Builder& builder, const Snapshot::Meanwhile& meanwhile) {
+  // The server comes up while the databases' files are restored, or after a build packed.
+  std::optional<builder::Boot> boot;
   if (snapshot_) {
-    restore(*snapshot_, cluster_, meanwhile);
-    timings_.charge("copy");
-    return;
+    snapshot::restore_shared_files(*snapshot_, cluster_);
+    boot.emplace(cluster_, snapshot_->manifest(), server_options(), login);
+    snapshot::restore_databases(*snapshot_, cluster_);
+    timings_.charge(Phase::copy);
+  } else {
+    const snapshot::Manifest manifest = builder.build(cluster_);
+    boot.emplace(cluster_, manifest, server_options(), login);
+    snapshot_ = builder.finish_packing();
+    if (!snapshot_) {
+      // The cache failed halfway. The pool needs a snapshot all the same, of files that hold still.
+      boot->cancel();
+      builder.begin_private_packing(cluster_, manifest);
+      boot.emplace(cluster_, manifest, server_options(), login);
+      snapshot_ = builder.finish_packing();
+    }
   }
-  auto [notes, cached] = builder.build(cluster_, meanwhile);
-  snapshot_ = std::move(cached);
-  if (snapshot_) return;
-  // The pool needs a snapshot all the same. If the cache failed halfway, a server is running, and
-  // its files come and go.
-  if (server_) {
-    server_->wait_until_ready();
-    server_->shut_down();
-    server_.reset();
-  }
-  Fd file = open_file(cluster_.folder / "snapshot", O_RDWR | O_CREAT | O_EXCL);
-  snapshot_ = Snapshot::create(cluster_.data(), notes, std::move(file), meanwhile);
-  timings_.charge("snapshot");
+  endpoint_ = login.endpoint(boot->launch(), options_.spec.database);
+  sweep_elsewhere(run.storage, place_.folder);
+  server_ = boot->finish(&*snapshot_);
+  api_.emplace(cluster_, *server_, *snapshot_, endpoint_);
+  timings_.charge(Phase::start);
 }
 
-void Sandbox::launch_server() {
-  server_.emplace(cluster_,
-                  ServerOptions{.network = options_.network,
-                                .defaults = default_settings(options_.settings, options_.durable,
-                                                             place_.file_system.room),
-                                .settings = options_.settings,
-                                .remote_superuser = options_.user == superuser_name});
+postgres::ServerOptions Sandbox::server_options() const {
+  return {.network = options_.run.network,
+          .defaults = postgres::default_settings(options_.spec.settings, options_.run.durable,
+                                                 place_.file_system.room),
+          .settings = options_.spec.settings,
+          .remote_superuser = options_.spec.user == postgres::superuser_name,
+          .preloads = options_.run.preloads};
 }
 
 Environment Sandbox::variables() const {
-  Environment variables = client_variables(endpoint_, options_);
+  Environment variables = postgres::client_variables(endpoint_, options_.spec.extra_variables);
   if (api_) variables["MAYFLY_API"] = api_->url();
   return variables;
 }
 
 Environment Sandbox::environment() const {
-  return client_environment(cluster_.installation, variables());
+  return postgres::client_environment(cluster_.installation, variables());
 }
 
-Settings Sandbox::settings() const {
-  Settings settings = options_.settings;
-  settings.merge(default_settings(options_.settings, options_.durable, place_.file_system.room));
+postgres::Settings Sandbox::settings() const {
+  postgres::Settings settings = options_.spec.settings;
+  settings.merge(server_options().defaults);
   return settings;
 }
 
@@ -162,7 +153,7 @@ std::optional<std::string> Sandbox::stop() noexcept {
 /// The bulk of the run directory goes while the server stops.
 void Sandbox::remove_databases() const {
   std::vector<fs::path> folders;
-  for (const auto& parent : {cluster_.data() / "base", slots_folder(cluster_)}) {
+  for (const auto& parent : {cluster_.data() / "base", pool::slots_folder(cluster_)}) {
     for (const auto& name : list_names(parent)) folders.push_back(parent / name);
   }
   parallel_for(folders.size(), file_threads(), [&](size_t index) { remove_tree(folders[index]); });
@@ -173,7 +164,7 @@ std::string Sandbox::keep() {
   try {
     server_->shut_down();
   } catch (const Error& error) {
-    options_.notify(error.what());
+    options_.run.notify(error.what());
   }
   api_.reset();
   server_.reset();
@@ -182,7 +173,7 @@ std::string Sandbox::keep() {
   const fs::path& bin = cluster_.installation.bin;
   std::vector<std::string> start{
       bin / "postgres", "-D", cluster_.data(), "-k", cluster_.sockets(), "-h", ""};
-  for (const auto& [name, value] : options_.settings) {
+  for (const auto& [name, value] : options_.spec.settings) {
     start.insert(start.end(), {"-c", fmt::format("{}={}", name, value)});
   }
   if (const auto& account = cluster_.account) {
@@ -196,9 +187,9 @@ std::string Sandbox::keep() {
   }
   return fmt::format("kept {}, with the server's log\n  start:  {}\n  open:   {}\n  remove: {}",
                      cluster_.folder.string(), shell_join(start),
-                     shell_join({bin / "psql", "-h", cluster_.sockets(), "-U", options_.user, "-d",
-                                 options_.database}),
+                     shell_join({bin / "psql", "-h", cluster_.sockets(), "-U", options_.spec.user,
+                                 "-d", options_.spec.database}),
                      shell_join({"rm", "-r", cluster_.folder}));
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::sandbox

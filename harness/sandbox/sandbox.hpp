@@ -3,13 +3,13 @@
 #include <optional>
 #include <string>
 
-#include "sandbox/builder.hpp"
+#include "builder/builder.hpp"
+#include "pool/isolation.hpp"
+#include "sandbox/api.hpp"
 #include "sandbox/options.hpp"
-#include "sandbox/pool/api.hpp"
-#include "sandbox/pool/isolation.hpp"
 #include "sandbox/run_directory.hpp"
 
-namespace mayfly {
+namespace mayfly::sandbox {
 
 /// Owns a running, seeded server. The destructor leaves nothing of it.
 /// The thread that makes a Sandbox must outlive it: the server ends with that thread.
@@ -19,7 +19,7 @@ class Sandbox {
   explicit Sandbox(SandboxOptions options);
   ~Sandbox() { stop(); }
 
-  [[nodiscard]] const Endpoint& endpoint() const { return endpoint_; }
+  [[nodiscard]] const postgres::Endpoint& endpoint() const { return endpoint_; }
 
   /// What a command is told: the endpoint's variables, those from --env, and MAYFLY_API.
   [[nodiscard]] Environment variables() const;
@@ -28,16 +28,16 @@ class Sandbox {
   [[nodiscard]] Environment environment() const;
 
   [[nodiscard]] const SandboxOptions& options() const { return options_; }
-  [[nodiscard]] const Server& server() const { return *server_; }
-  [[nodiscard]] const Cluster& cluster() const { return cluster_; }
+  [[nodiscard]] const postgres::Server& server() const { return *server_; }
+  [[nodiscard]] const postgres::Cluster& cluster() const { return cluster_; }
   [[nodiscard]] const Place& place() const { return place_; }
-  [[nodiscard]] CacheUse cache_use() const { return cache_use_; }
+  [[nodiscard]] builder::CacheUse cache_use() const { return cache_use_; }
   [[nodiscard]] const std::string& server_version() const { return server_version_; }
 
-  [[nodiscard]] const Isolation& isolation() const { return isolation_; }
+  [[nodiscard]] const pool::Isolation& isolation() const { return isolation_; }
 
   /// Every setting that differs from initdb's.
-  [[nodiscard]] Settings settings() const;
+  [[nodiscard]] postgres::Settings settings() const;
 
   /// Start-up by part: lookup, initdb, seed, snapshot, copy, start, as far as each took place.
   [[nodiscard]] const Timings& startup() const { return timings_; }
@@ -53,23 +53,22 @@ class Sandbox {
   std::string keep();
 
  private:
-  void start(Builder& builder, const Recipe& recipe);
-  void fill_data_directory(Builder& builder, const Snapshot::Meanwhile& meanwhile);
-  void launch_server();
+  void start(builder::Builder& builder, const builder::Recipe& recipe);
+  [[nodiscard]] postgres::ServerOptions server_options() const;
   void remove_databases() const;
 
   Timings timings_;
   SandboxOptions options_;
   Place place_;
   std::optional<RunDirectory> directory_;
-  Cluster cluster_;
-  std::optional<Snapshot> snapshot_;
-  std::optional<Server> server_;
+  postgres::Cluster cluster_;
+  std::optional<snapshot::Snapshot> snapshot_;
+  std::unique_ptr<postgres::Server> server_;
   std::optional<LeaseApi> api_;
-  Endpoint endpoint_;
-  Isolation isolation_;
-  CacheUse cache_use_ = CacheUse::off;
+  postgres::Endpoint endpoint_;
+  pool::Isolation isolation_;
+  builder::CacheUse cache_use_ = builder::CacheUse::off;
   std::string server_version_;
 };
 
-}  // namespace mayfly
+}  // namespace mayfly::sandbox

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
+#include "base/strings.hpp"
 #include "os/environment.hpp"
-#include "os/error.hpp"
-#include "os/text.hpp"
 #include "sandbox/run_directory.hpp"
 
-namespace mayfly {
+namespace mayfly::sandbox {
 namespace {
 
 /// Room beyond the snapshot. `auto` wants more before it takes a tmpfs, so that it passes over
@@ -94,4 +94,4 @@ Place choose_place(const StorageOptions& options, std::uint64_t bytes) {
   return *place;
 }
 
-}  // namespace mayfly
+}  // namespace mayfly::sandbox

@@ -5,7 +5,7 @@
 
 #include "os/file_system.hpp"
 
-namespace mayfly {
+namespace mayfly::sandbox {
 
 enum class Storage { automatic, tmpfs, disk };
 
@@ -33,4 +33,4 @@ std::vector<fs::path> candidate_folders(const StorageOptions& options, Storage s
 /// growth. Otherwise throws an Error that says what each one lacks.
 Place choose_place(const StorageOptions& options, std::uint64_t bytes);
 
-}  // namespace mayfly
+}  // namespace mayfly::sandbox

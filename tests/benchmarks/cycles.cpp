@@ -8,9 +8,9 @@
 #include <algorithm>
 #include <iostream>
 
+#include "base/parallel.hpp"
+#include "base/random.hpp"
 #include "integrations/cpp/mayfly/database.hpp"
-#include "os/parallel.hpp"
-#include "os/random.hpp"
 #include "os/signals.hpp"
 #include "postgres/connection.hpp"
 
@@ -18,8 +18,9 @@ namespace {
 
 using namespace mayfly;
 
-Connection connect(const std::string& database) {
-  return Connection(ConnectionKeywords{{"dbname", database}, {"gssencmode", "disable"}});
+postgres::Connection connect(const std::string& database) {
+  return postgres::Connection(
+      postgres::ConnectionKeywords{{"dbname", database}, {"gssencmode", "disable"}});
 }
 
 void test(const std::string& database, const std::string& sql) {
@@ -32,7 +33,7 @@ void cycle(const std::string& method, const std::string& sql) {
     if (method == "pool") test(database.name(), sql);
     return;
   }
-  thread_local Connection admin = connect("postgres");
+  thread_local postgres::Connection admin = connect("postgres");
   const std::string name = "clone_" + random_token(8);
   admin.query(fmt::format("CREATE DATABASE {} TEMPLATE test {}", name,
                           method == "file_copy" ? "STRATEGY FILE_COPY" : ""));

@@ -1,4 +1,4 @@
-#include "sandbox/cache.hpp"
+#include "snapshot/cache.hpp"
 
 #include "support/project.hpp"
 
@@ -29,7 +29,7 @@ struct Cached : Project {
     fs::last_write_time(write(name, replace_all(read_file(path() / name), from, to)), time);
   }
 
-  [[nodiscard]] size_t snapshots() const { return Cache({cache}).entries().size(); }
+  [[nodiscard]] size_t snapshots() const { return snapshot::Cache({cache}).entries().size(); }
 
   fs::path cache = use_own_cache();
   std::string said;
@@ -170,7 +170,7 @@ TEST_CASE_FIXTURE(Cached, "mayfly cache lists, prunes the least recently used, a
   CHECK_CONTAINS(listed, "4 snapshots");
 
   CHECK_CONTAINS(mayfly({"cache", "prune"}).output, "removed 0 snapshots");
-  const auto entries = Cache({cache}).entries();
+  const auto entries = snapshot::Cache({cache}).entries();
   const std::string room_for_two = std::to_string(entries[0].bytes + entries[1].bytes);
   CHECK_CONTAINS(mayfly({"cache", "prune", "--cache-limit", room_for_two}).output,
                  "removed 2 snapshots");

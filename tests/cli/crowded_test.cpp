@@ -1,7 +1,7 @@
 #include <sys/stat.h>
 
+#include "base/parallel.hpp"
 #include "os/listener.hpp"
-#include "os/parallel.hpp"
 #include "postgres/connection.hpp"
 #include "support/traces.hpp"
 
@@ -44,12 +44,12 @@ TEST_CASE_FIXTURE(Project, "a client that waits at a fixed port never sees half 
   use_own_cache();
   write("big.sql", "create table big as select repeat('x', 900) from generate_series(1, 2e5)");
   const Fd reserved = reserve_port();
-  const Endpoint endpoint{"127.0.0.1", port_of(reserved), "postgres", "known", "test"};
+  const postgres::Endpoint endpoint{"127.0.0.1", port_of(reserved), "postgres", "known", "test"};
   for (const char* cache : {"miss", "hit"}) {
     CAPTURE(cache);
     Process run(launch({"mayfly", "run", "--fixture=big.sql", "--password=known", "--port",
                         std::to_string(endpoint.port), "sleep", "600"}));
-    std::optional<Connection> client;
+    std::optional<postgres::Connection> client;
     REQUIRE(eventually([&] {
       try {
         return client.emplace(endpoint).is_open();

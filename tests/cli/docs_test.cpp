@@ -1,6 +1,6 @@
 #include <regex>
 
-#include "cli/command.hpp"
+#include "cli/commands/all.hpp"
 #include "support/project.hpp"
 
 namespace mayfly::testing {
@@ -63,7 +63,7 @@ TEST_CASE("every link in the docs leads somewhere") {
 TEST_CASE("every command and option of --help is in the docs") {
   std::string manual;
   for (const auto& page : pages()) manual += read_file(page);
-  for (const auto& command : all_commands()) {
+  for (const auto& command : cli::all_commands()) {
     CHECK_MESSAGE(
         (contains(manual, "mayfly " + command.name) || contains(manual, "`" + command.name)),
         command.name);

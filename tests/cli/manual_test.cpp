@@ -1,4 +1,4 @@
-#include "cli/command.hpp"
+#include "cli/commands/all.hpp"
 #include "support/project.hpp"
 
 namespace mayfly::testing {
@@ -21,7 +21,7 @@ TEST_CASE_FIXTURE(Manual, "the manual page renders cleanly, with every command a
   if (!generate("man", "groff")) return;
   const Outcome page = run({"groff", "-man", "-ww", "-Tascii", "-P-cbou", "generated.man"});
   CHECK(page.errors == "");
-  for (const auto& command : all_commands()) {
+  for (const auto& command : cli::all_commands()) {
     CHECK_CONTAINS(page.output, command.name + " [options]");
     for (const auto& option : command.options) CHECK_CONTAINS(page.output, "--" + option.name);
   }

@@ -20,7 +20,7 @@ TEST_CASE_FIXTURE(Project, "the host's locale and time zone do not reach the ser
 }
 
 TEST_CASE_FIXTURE(Project, "inherited variables steer nothing to another server") {
-  const Sandbox decoy(seeded_with("create table untouched ()"));
+  const sandbox::Sandbox decoy(seeded_with("create table untouched ()"));
   for (const auto& [name, value] : decoy.variables()) environment[name] = value;
   write("services", fmt::format("[decoy]\nport={}\n", decoy.endpoint().port));
   environment.insert({{"PGHOSTADDR", "127.0.0.1"},
@@ -34,9 +34,9 @@ TEST_CASE_FIXTURE(Project, "inherited variables steer nothing to another server"
   write("seed.sql", "create table seeded ()");
   CHECK(query("create table made (); select count(*) from seeded",
               {"--no-cache", "--fixture=seed.sql"}) == "0");
-  CHECK(Connection(decoy.endpoint())
+  CHECK(postgres::Connection(decoy.endpoint())
             .query("select tablename from pg_tables where schemaname = 'public'") ==
-        Rows{{"untouched"}});
+        postgres::Rows{{"untouched"}});
 }
 
 TEST_CASE_FIXTURE(WatchedProject, "long paths, spaces, commas and quotes are only paths") {
@@ -131,7 +131,8 @@ TEST_CASE_FIXTURE(Project, "root can keep fixtures, programs and data below a cl
     return say_skipped("this needs root with CAP_DAC_READ_SEARCH");
   }
   // PostgreSQL finds its other folders from that of its programs.
-  const Installation real = find_installation(inherited_variable("MAYFLY_PG").value_or(""));
+  const postgres::Installation real =
+      postgres::find_installation(inherited_variable("MAYFLY_PG").value_or(""));
   const auto moved = [&](const fs::path& original) { return path() / original.relative_path(); };
   fs::create_directories(moved(real.bin));
   for (const char* program : {"postgres", "initdb", "pg_resetwal", "psql"}) {

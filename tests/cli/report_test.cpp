@@ -22,7 +22,7 @@ constexpr std::string_view least = R"({"format": 1, "later": true, "variants": [
 TEST_CASE("a stored result opens whole") {
   for (const char* name : {"tpcb.json", "serial-insert.json"}) {
     const std::string saved = read_file(stored(name));
-    const std::string again = result_json(parse_result(saved));
+    const std::string again = results::result_json(results::parse_result(saved));
     for (const char* part : {"/variants", "/machine", "/workload", "/postgresql", "/started",
                              "/mayfly", "/comparisons/0/verdict"}) {
       CHECK(json_value(again, part) == json_value(saved, part));
@@ -78,7 +78,8 @@ TEST_CASE("a result with values changed renders or is refused") {
     line = line.substr(0, line.find("\": ") + 3) + values[random() % values.size()] +
            (line.ends_with(',') ? "," : "");
     try {
-      const std::string html = render_html(report(parse_result(join(changed, "\n"))));
+      const std::string html =
+          results::render_html(results::report(results::parse_result(join(changed, "\n"))));
       CHECK_MESSAGE(!contains(html.substr(html.find("<body>")), "nan"), line);
       ++rendered;
     } catch (const Error& error) {

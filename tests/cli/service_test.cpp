@@ -1,6 +1,6 @@
 #include <sys/stat.h>
 
-#include "os/random.hpp"
+#include "base/random.hpp"
 #include "support/service_project.hpp"
 
 namespace mayfly::testing {

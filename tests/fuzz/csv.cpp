@@ -1,23 +1,23 @@
-#include "fixture/csv_layout.hpp"
+#include "fixture/rows/csv_layout.hpp"
 #include "fuzz.hpp"
 
 namespace mayfly {
 
 void fuzz(std::string_view input) {
-  require(unescape_copy_text(input).size() <= input.size());
+  require(formats::unescape_copy_text(input).size() <= input.size());
   const InputFile file(input);
-  UserTable table{.name = "t"};
-  table.add({"id", Column::Kind::integer});
+  fixture::UserTable table{.name = "t"};
+  table.add({"id", fixture::Column::Kind::integer});
   table.add({"name"});
   table.add({"country"});
-  table.add({"flows_to", Column::Kind::date});
-  FixtureSpec spec;
+  table.add({"flows_to", fixture::Column::Kind::date});
+  fixture::FixtureSpec spec;
   if (input.size() % 4 == 1) spec.rows.columns = {"name", "", "id"};
   if (input.size() % 8 == 2) spec.encoding = "utf-8";
-  const CsvLayout layout = find_layout(file.path(), spec, table);
-  CsvReader reader(TextReader(file.path(), spec.encoding), layout.dialect);
+  const fixture::CsvLayout layout = fixture::find_layout(file.path(), spec, table);
+  formats::CsvReader reader(formats::TextReader(file.path(), spec.encoding), layout.dialect);
   size_t bytes = 0;
-  for (std::span<const CsvField> fields; !(fields = reader.next()).empty();) {
+  for (std::span<const formats::CsvField> fields; !(fields = reader.next()).empty();) {
     for (const auto& field : fields) bytes += std::string(field.text).size();
   }
   require(bytes <= input.size() || input.starts_with("\x1f\x8b"));

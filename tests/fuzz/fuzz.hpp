@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "os/error.hpp"
+#include "base/error.hpp"
 #include "os/files.hpp"
 
 namespace mayfly {

@@ -1,15 +1,16 @@
-#include "fixture/listing.hpp"
-#include "fixture/sections.hpp"
+#include "fixture/migrations/listing.hpp"
+#include "fixture/sql/sections.hpp"
 #include "fuzz.hpp"
 
 namespace mayfly {
 
 void fuzz(std::string_view input) {
-  const FileName name(input);
+  const fixture::FileName name(input);
   require(name.stem.size() <= input.size());
-  if (const auto version = leading_version(input)) require(*version >= Version());
-  if (const auto parsed = flyway_name(name.stem)) require(parsed->prefix == name.stem[0]);
-  require(marker_of(input) == Marker::none || input.find("--") != std::string_view::npos);
+  if (const auto version = fixture::leading_version(input)) require(*version >= fixture::Version());
+  if (const auto parsed = fixture::flyway_name(name.stem)) require(parsed->prefix == name.stem[0]);
+  require(fixture::marker_of(input) == fixture::Marker::none ||
+          input.find("--") != std::string_view::npos);
 }
 
 }  // namespace mayfly

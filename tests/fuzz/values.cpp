@@ -1,24 +1,24 @@
-#include "fixture/values.hpp"
+#include "fixture/rows/values.hpp"
 
+#include "base/strings.hpp"
 #include "fuzz.hpp"
-#include "os/text.hpp"
 
 namespace mayfly {
 
 void fuzz(std::string_view input) {
-  using enum Column::Kind;
+  using enum fixture::Column::Kind;
   const auto lines = split(input, '\n');
-  const Column column{"c", std::vector{integer, decimal, date, bytes}[input.size() % 4]};
-  RowSource source{.columns = {&column}};
-  if (input.size() % 3 == 0) source.options.date_order = DateOrder::ymd;
-  source.read = [&](const RowVisitor& visit) {
+  const fixture::Column column{"c", std::vector{integer, decimal, date, bytes}[input.size() % 4]};
+  fixture::RowSource source{.columns = {&column}};
+  if (input.size() % 3 == 0) source.options.date_order = fixture::DateOrder::ymd;
+  source.read = [&](const fixture::RowVisitor& visit) {
     for (const auto& line : lines) {
-      const Cell cell{Cell::Kind::text, line, 1};
+      const fixture::Cell cell{fixture::Cell::Kind::text, line, 1};
       visit(1, {&cell, 1});
     }
   };
-  Values values(source);
-  source.read([&](LineNumber, std::span<const Cell> cells) {
+  fixture::Values values(source);
+  source.read([&](formats::LineNumber, std::span<const fixture::Cell> cells) {
     const auto value = values.convert(0, cells[0]);
     require(!value || std::string(*value).size() < cells[0].text.size() + 200);
     return true;

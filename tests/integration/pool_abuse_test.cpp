@@ -3,9 +3,9 @@
 #include <array>
 #include <random>
 
+#include "base/parallel.hpp"
 #include "integrations/cpp/mayfly/database.hpp"
-#include "os/parallel.hpp"
-#include "sandbox/access.hpp"
+#include "postgres/access.hpp"
 #include "support/project.hpp"
 #include "support/sandboxes.hpp"
 
@@ -94,19 +94,19 @@ constexpr std::array outside_abuse{
 
 /// Earlier abuse may have removed what a statement needs.
 template <size_t Count>
-void try_one(Connection& connection, const std::array<const char*, Count>& statements,
+void try_one(postgres::Connection& connection, const std::array<const char*, Count>& statements,
              const std::string& name, std::mt19937& random) {
   try {
     connection.query(fmt::format(fmt::runtime(statements.at(random() % Count)), name));
-  } catch (const SqlError& error) {
+  } catch (const postgres::SqlError& error) {
     // Class XX is damaged data, and 58 a missing file.
     if (error.fields().state.starts_with("XX") || error.fields().state.starts_with("58")) throw;
   }
 }
 
 /// All that can be seen of a database. Throws if amcheck finds damage.
-std::string portrait(const Sandbox& sandbox, const std::string& name) {
-  const Endpoint endpoint = sandbox.endpoint().with_database(name);
+std::string portrait(const sandbox::Sandbox& sandbox, const std::string& name) {
+  const postgres::Endpoint endpoint = sandbox.endpoint().with_database(name);
   const Captured dump =
       capture({.arguments = {sandbox.cluster().installation.program("pg_dump"), "--create"},
                .environment = endpoint.variables()});
@@ -114,7 +114,7 @@ std::string portrait(const Sandbox& sandbox, const std::string& name) {
   auto lines = split(replace_all(dump.output, name, "test"), '\n');
   std::erase_if(lines, [](const std::string& line) { return contains(line, "restrict "); });
 
-  Connection connection(endpoint);
+  postgres::Connection connection(endpoint);
   connection.query(R"(
     SELECT bt_index_check(oid, heapallindexed => true) FROM pg_class WHERE relkind = 'i'
       AND (oid >= 16384 OR relname LIKE 'pg_class%' OR relname LIKE 'pg_attribute%'))");
@@ -130,10 +130,10 @@ std::string portrait(const Sandbox& sandbox, const std::string& name) {
   return join(lines, "\n");
 }
 
-void abuse(const Sandbox& sandbox, const std::string& expected, std::mt19937 random) {
+void abuse(const sandbox::Sandbox& sandbox, const std::string& expected, std::mt19937 random) {
   // Declared first, these are still open when the database is given back.
-  std::optional<Connection> inside;
-  std::optional<Connection> outside;
+  std::optional<postgres::Connection> inside;
+  std::optional<postgres::Connection> outside;
   const Database database(api_of(sandbox));
   const std::string name = database.name();
   if (const std::string seen = portrait(sandbox, name); seen != expected) {
@@ -149,20 +149,20 @@ void abuse(const Sandbox& sandbox, const std::string& expected, std::mt19937 ran
   try_one(outside.emplace(sandbox.endpoint()), outside_abuse, name, random);
 }
 
-void check_abuse(const Settings& settings, const std::string& method, size_t usual_cycles,
+void check_abuse(const postgres::Settings& settings, const std::string& method, size_t usual_cycles,
                  const std::string& more_fixture = "") {
   const size_t cycles =
       std::stoul(inherited_variable("MAYFLY_CYCLES").value_or(std::to_string(usual_cycles)));
-  SandboxOptions options = seeded_with(fixture + more_fixture);
-  options.settings = settings;
-  options.settings["max_prepared_transactions"] = "100";
+  sandbox::SandboxOptions options = seeded_with(fixture + more_fixture);
+  options.spec.settings = settings;
+  options.spec.settings["max_prepared_transactions"] = "100";
   // A long run may be suspended for a while.
-  options.settings["authentication_timeout"] = "10min";
-  Sandbox sandbox(options);
-  CHECK(sandbox.isolation().method == method);
+  options.spec.settings["authentication_timeout"] = "10min";
+  sandbox::Sandbox sandbox(options);
+  CHECK(pool::isolation_name(sandbox.isolation().method) == method);
   const std::string expected = portrait(sandbox, "test");
   CHECK_CONTAINS(expected, "ALTER ROLE reader IN DATABASE test SET work_mem");
-  Connection main(sandbox.endpoint());
+  postgres::Connection main(sandbox.endpoint());
   main.query("DELETE FROM child; DROP TABLE scratch; ALTER DATABASE test RESET ALL; CHECKPOINT");
 
   const auto seed = std::stoul(inherited_variable("MAYFLY_SEED").value_or("1"));
@@ -177,7 +177,7 @@ void check_abuse(const Settings& settings, const std::string& method, size_t usu
 
   // A database is open again for a moment while its prepared transaction is rolled back.
   CHECK(eventually([&] {
-    const Rows left = main.query(R"(
+    const postgres::Rows left = main.query(R"(
       SELECT FROM pg_database
       WHERE datname LIKE 'renamed%' OR (datname LIKE 'test\_%' AND NOT datallowconn)
       UNION ALL SELECT FROM pg_prepared_xacts)");

@@ -2,8 +2,8 @@
 
 #include <deque>
 
+#include "base/parallel.hpp"
 #include "integrations/cpp/mayfly/database.hpp"
-#include "os/parallel.hpp"
 #include "support/project.hpp"
 #include "support/sandboxes.hpp"
 
@@ -14,15 +14,15 @@ const std::string fixture = "CREATE TABLE t (id serial PRIMARY KEY); INSERT INTO
 const std::string add_row = "INSERT INTO t DEFAULT VALUES RETURNING id";
 
 struct Served : Project {
-  Sandbox sandbox{seeded_with(fixture)};
+  sandbox::Sandbox sandbox{seeded_with(fixture)};
   std::string api = api_of(sandbox);
 
-  [[nodiscard]] Connection connect(const Database& database) const {
-    return Connection(sandbox.endpoint().with_database(database.name()));
+  [[nodiscard]] postgres::Connection connect(const Database& database) const {
+    return postgres::Connection(sandbox.endpoint().with_database(database.name()));
   }
 
   [[nodiscard]] int pooled() const {
-    return std::stoi(Connection(sandbox.endpoint())
+    return std::stoi(postgres::Connection(sandbox.endpoint())
                          .query_value("SELECT count(*) FROM pg_database WHERE datname ~ '^test_'"));
   }
 
@@ -53,7 +53,7 @@ TEST_CASE_FIXTURE(Served, "the pool starts at the first request, grows, and shri
   for (int i = 0; i < 20; ++i) held.emplace_back(api);
   CHECK(pooled() >= 20);
   held.clear();
-  CHECK(eventually([&] { return list_names(slots_folder(sandbox.cluster())).size() <= 2; }));
+  CHECK(eventually([&] { return list_names(pool::slots_folder(sandbox.cluster())).size() <= 2; }));
   check_fresh(3);
 }
 
@@ -63,15 +63,15 @@ TEST_CASE_FIXTURE(Served, "POST hands out a database, and DELETE ends it and its
   const auto field = [&](const std::string& name) {
     return json_value(split(answer, '\n').front(), "/" + name);
   };
-  const Endpoint told{field("host"), std::stoi(field("port")), field("user"), field("password"),
-                      field("name")};
+  const postgres::Endpoint told{field("host"), std::stoi(field("port")), field("user"),
+                                field("password"), field("name")};
   CHECK(told.url() == field("url"));
-  Connection open(told);
+  postgres::Connection open(told);
   CHECK(open.query_value(add_row) == "2");
 
   CHECK(curl({"-X", "DELETE", api + "/databases/" + told.database}) == "204");
   CHECK_THROWS_AS(open.query("SELECT 1"), Error);
-  CHECK_THROWS_AS(Connection{told}, Error);
+  CHECK_THROWS_AS(postgres::Connection{told}, Error);
   for (const std::string& unknown : {told.database, std::string("test"), std::string("postgres")}) {
     CHECK(curl({"-X", "DELETE", api + "/databases/" + unknown}).ends_with("\"}\n404"));
   }
@@ -85,7 +85,7 @@ TEST_CASE_FIXTURE(Served, "one connection serves many requests") {
 TEST_CASE_FIXTURE(Served, "a lease until=close ends with its connection") {
   const std::string answer = curl({"-X", "POST", api + "/databases?until=close"});
   const std::string name = json_value(split(answer, '\n').front(), "/name");
-  Connection main(sandbox.endpoint());
+  postgres::Connection main(sandbox.endpoint());
   CHECK(eventually(
       [&] { return main.query("SELECT FROM pg_database WHERE datname = $1", {name}).empty(); }));
 }
@@ -116,11 +116,11 @@ TEST_CASE_FIXTURE(Served, "a client that stops reading does not stall a hand-out
   const Fd written(ends[1]);
   reader.output = written.get();
   Process psql(reader);
-  Connection main(sandbox.endpoint());
+  postgres::Connection main(sandbox.endpoint());
   REQUIRE(eventually([&] {
     return !main.query("SELECT FROM pg_stat_activity WHERE wait_event = 'ClientWrite'").empty();
   }));
-  check_fresh(static_cast<int>(most_pool_databases) + 20);
+  check_fresh(static_cast<int>(pool::most_pool_databases) + 20);
 
   psql.stop();
   CHECK(eventually([&] {
@@ -132,7 +132,7 @@ TEST_CASE_FIXTURE(Served, "a client that stops reading does not stall a hand-out
 TEST_CASE_FIXTURE(Served, "the pool survives a test that ends every session") {
   for (int round = 0; round < 5; ++round) {
     check_fresh(3);
-    Connection(sandbox.endpoint()).query(R"(
+    postgres::Connection(sandbox.endpoint()).query(R"(
       SELECT pg_terminate_backend(pid) FROM pg_stat_activity
       WHERE pid <> pg_backend_pid() AND datname IS NOT NULL)");
   }
@@ -141,13 +141,13 @@ TEST_CASE_FIXTURE(Served, "the pool survives a test that ends every session") {
 TEST_CASE_FIXTURE(Served, "a holder can clone its database and move it aside") {
   const Database database(api);
   connect(database).query(add_row);
-  Connection main(sandbox.endpoint());
+  postgres::Connection main(sandbox.endpoint());
   main.query("CREATE DATABASE copy TEMPLATE " + database.name());
-  CHECK(Connection(sandbox.endpoint().with_database("copy")).query_value(add_row) == "3");
+  CHECK(postgres::Connection(sandbox.endpoint().with_database("copy")).query_value(add_row) == "3");
 }
 
 TEST_CASE_FIXTURE(Served, "parallel workers can hold 300 connections") {
-  std::vector<std::vector<Connection>> connections(10);
+  std::vector<std::vector<postgres::Connection>> connections(10);
   std::vector<std::optional<Database>> databases(10);
   parallel_for(10, 10, [&](size_t worker) {
     databases[worker].emplace(api);
@@ -157,18 +157,18 @@ TEST_CASE_FIXTURE(Served, "parallel workers can hold 300 connections") {
 }
 
 TEST_CASE("a plain owner's fresh database is its own, over the socket too") {
-  SandboxOptions options = seeded_with(fixture);
-  options.user = "o'wner \"é\"";
-  options.password = "p\\a\"ss\t@/%é";
-  options.superuser = false;
-  options.network.socket_only = true;
-  const Sandbox sandbox(options);
+  sandbox::SandboxOptions options = seeded_with(fixture);
+  options.spec.user = "o'wner \"é\"";
+  options.run.password = "p\\a\"ss\t@/%é";
+  options.spec.superuser = false;
+  options.run.network.socket_only = true;
+  const sandbox::Sandbox sandbox(options);
   const Database database(api_of(sandbox));
-  CHECK(database.user() == options.user);
-  CHECK(database.password() == options.password);
-  Connection connection(parse_connection_string(database.url()));
+  CHECK(database.user() == options.spec.user);
+  CHECK(database.password() == options.run.password);
+  postgres::Connection connection(postgres::parse_connection_string(database.url()));
   CHECK(connection.query_value(add_row) == "2");
-  CHECK(connection.query("CREATE SCHEMA mine; SHOW is_superuser") == Rows{{"off"}});
+  CHECK(connection.query("CREATE SCHEMA mine; SHOW is_superuser") == postgres::Rows{{"off"}});
 }
 
 TEST_CASE_FIXTURE(Project, "--json says when databases are cloned, and why") {

@@ -1,8 +1,9 @@
 #include <array>
 #include <random>
 
-#include "cli/fixture_keys.hpp"
-#include "fixture/rows.hpp"
+#include "cli/config/fixture_keys.hpp"
+#include "fixture/plan.hpp"
+#include "fixture/rows/rows.hpp"
 #include "support/project.hpp"
 #include "support/sandboxes.hpp"
 
@@ -28,10 +29,11 @@ class Loader : public TempFolder {
         "drop schema if exists other cascade; drop schema public cascade; create schema public;" +
         schema);
     try {
-      const YamlFile step(fmt::format("{{path: 'rows/{}', {}}}", only, keys),
-                          path() / "mayfly.yaml");
-      load_rows(plan_fixtures({read_fixture(step, step.documents().at(0))}).steps.at(0),
-                sandbox_.endpoint());
+      const formats::YamlFile step(fmt::format("{{path: 'rows/{}', {}}}", only, keys),
+                                   path() / "mayfly.yaml");
+      fixture::load_rows(
+          fixture::plan_fixtures({cli::read_fixture(step, step.documents().at(0))}).steps.at(0),
+          sandbox_.endpoint());
     } catch (const Error& error) {
       return replace_all(error.what(), path().string() + "/rows/", "");
     }
@@ -41,8 +43,8 @@ class Loader : public TempFolder {
   }
 
  private:
-  Sandbox sandbox_{seeded_with("select")};
-  Connection connection_{sandbox_.endpoint()};
+  sandbox::Sandbox sandbox_{seeded_with("select")};
+  postgres::Connection connection_{sandbox_.endpoint()};
 };
 
 TEST_CASE_FIXTURE(Loader, "CSV as people save it gives the clean file's rows") {

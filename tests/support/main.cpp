@@ -4,9 +4,11 @@
 #include <csignal>
 
 #include "os/environment.hpp"
+#include "support/paths.hpp"
 
 int main(int argc, char** argv) {
   mayfly::hide_variables("PG");
   std::signal(SIGPIPE, SIG_IGN);
-  return doctest::Context(argc, argv).run();
+  const int status = doctest::Context(argc, argv).run();
+  return status == 0 && mayfly::testing::has_skipped() ? MAYFLY_SKIP_STATUS : status;
 }

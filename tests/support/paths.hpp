@@ -20,7 +20,10 @@ fs::path shared_cache();
 /// Where it is absent, this says that the test was skipped.
 std::optional<fs::path> corpus(const std::string& name);
 
-/// Prints that the running test was skipped, and why.
+/// Prints why the running test was skipped, and makes CTest show its file as skipped. With
+/// MAYFLY_FORBID_SKIPS, as in CI, the test fails.
 void say_skipped(const std::string& reason);
+
+bool has_skipped();
 
 }  // namespace mayfly::testing

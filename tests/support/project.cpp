@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "os/random.hpp"
+#include "base/random.hpp"
 #include "os/signals.hpp"
 #include "postgres/installation.hpp"
 
@@ -29,7 +29,8 @@ Project::Project() : environment(inherited_environment()) {
   environment["PATH"] = build_folder().string() + ":" + environment["PATH"];
   if (const auto chosen = inherited_variable("MAYFLY_PG")) {
     // An older pg_dump refuses a newer server.
-    environment["PATH"] = find_installation(*chosen).bin.string() + ":" + environment["PATH"];
+    environment["PATH"] =
+        postgres::find_installation(*chosen).bin.string() + ":" + environment["PATH"];
   }
   environment["MAYFLY_CACHE_DIR"] = shared_cache();
 }

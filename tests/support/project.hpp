@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "os/process.hpp"
-#include "os/text.hpp"
+#include "base/strings.hpp"
+#include "os/process/process.hpp"
 #include "support/paths.hpp"
 
 namespace mayfly::testing {

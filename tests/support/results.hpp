@@ -11,6 +11,6 @@ using RunTimes = std::pair<std::string, std::vector<double>>;
 
 /// A result of `compare` whose trials took only these run times. Each variant's `use` is
 /// "use NAME".
-Result result_of(const std::vector<RunTimes>& variants);
+results::Result result_of(const std::vector<RunTimes>& variants);
 
 }  // namespace mayfly::testing

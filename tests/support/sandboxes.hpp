@@ -8,8 +8,8 @@
 namespace mayfly::testing {
 
 /// Options for a Sandbox in the test's own process, seeded with `sql`.
-SandboxOptions seeded_with(const std::string& sql);
+sandbox::SandboxOptions seeded_with(const std::string& sql);
 
-std::string api_of(const Sandbox& sandbox);
+std::string api_of(const sandbox::Sandbox& sandbox);
 
 }  // namespace mayfly::testing

@@ -6,24 +6,27 @@ namespace mayfly::testing {
 namespace {
 
 /// Notes what it is asked, and gives each trial its number as its time.
-struct Recorder : Host {
-  void add_variant(const VariantPlan& plan, Result& result) override {
+struct Recorder : bench::Host {
+  void add_variant(const bench::VariantPlan& plan, results::Result& result) override {
     result.variants.push_back({.name = plan.name});
   }
-  void warm_up(const VariantPlan& plan, Variant& /*variant*/) override { warmed += plan.name; }
-  Trial run_trial(const VariantPlan& plan, Variant& /*variant*/) override {
+  void warm_up(const bench::VariantPlan& plan, results::Variant& /*variant*/) override {
+    warmed += plan.name;
+  }
+  results::Trial run_trial(const bench::VariantPlan& plan, results::Variant& /*variant*/) override {
     if (timed.size() == failing_trial) throw Error("it broke");
     timed += plan.name;
     return {.run = static_cast<double>(timed.size())};
   }
   void run(size_t rounds) {
-    run_experiment(*this, {{"a"}, {"b"}, {"c"}}, rounds, [](const Progress&) {}, outcome);
+    bench::run_experiment(
+        *this, {{"a"}, {"b"}, {"c"}}, rounds, [](const bench::Progress&) {}, outcome);
   }
 
   std::string warmed;
   std::string timed;
   size_t failing_trial = SIZE_MAX;
-  Result outcome;
+  results::Result outcome;
 };
 
 TEST_CASE_FIXTURE(Recorder, "rounds rotate, and each trial goes to its variant") {
@@ -41,20 +44,20 @@ TEST_CASE_FIXTURE(Recorder, "a round that is cut short leaves no trial") {
   for (const auto& variant : outcome.variants) CHECK(variant.trials.size() == 2);
 }
 
-std::string names(const Axes& axes) {
+std::string names(const bench::Axes& axes) {
   std::string text;
-  for (const auto& plan : plan_variants(axes)) text += plan.name + ";";
+  for (const auto& plan : bench::plan_variants(axes)) text += plan.name + ";";
   return text;
 }
 
 TEST_CASE("variants are every combination, each with a name of its own") {
-  const auto tmpfs = StorageVariant::parse("tmpfs");
-  CHECK(names({StorageVariant::all()}) == "disk-durable;tmpfs-durable;disk;tmpfs;");
+  const auto tmpfs = bench::StorageVariant::parse("tmpfs");
+  CHECK(names({bench::StorageVariant::all()}) == "disk-durable;tmpfs-durable;disk;tmpfs;");
   CHECK(names({{tmpfs, tmpfs}}) == "tmpfs;tmpfs (2);");
   CHECK(names({{}, {1, 9}, "jit", {"on", "off"}}) ==
         "cache=1 jit=on;cache=1 jit=off;cache=9 jit=on;cache=9 jit=off;");
   CHECK(names({}) == "server;");
-  CHECK_THROWS_AS(names({StorageVariant::all(), std::vector<std::uint64_t>(9, 1)}), Error);
+  CHECK_THROWS_AS(names({bench::StorageVariant::all(), std::vector<std::uint64_t>(9, 1)}), Error);
 }
 
 }  // namespace

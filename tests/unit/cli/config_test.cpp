@@ -1,6 +1,6 @@
-#include "cli/config.hpp"
+#include "cli/config/config.hpp"
 
-#include "cli/config_keys.hpp"
+#include "cli/config/config_keys.hpp"
 #include "support/project.hpp"
 
 namespace mayfly::testing {
@@ -10,14 +10,14 @@ using Words = std::vector<std::string>;
 using Flags = std::vector<std::pair<std::string, std::string>>;
 
 struct Configured : TempFolder {
-  static Config resolve(const fs::path& file, Flags given = {}) {
-    const ConfigFlags flags;
+  static cli::Config resolve(const fs::path& file, Flags given = {}) {
+    const cli::ConfigFlags flags;
     given.emplace_back("config", file);
     for (const auto& [name, value] : given) flags.options({name}).back().set(value);
     return flags.resolve();
   }
 
-  Config read(std::string_view text, const Flags& given = {}) {
+  cli::Config read(std::string_view text, const Flags& given = {}) {
     return resolve(write("mayfly.yaml", text), given);
   }
 
@@ -33,51 +33,55 @@ struct Configured : TempFolder {
 
 TEST_CASE("a stored mayfly.yaml opens whole") {
   const fs::path folder = source_folder() / "tests/unit/cli";
-  const Config config = Configured::resolve(folder / "stored_mayfly.yaml");
-  const SandboxOptions& o = config.sandbox;
-  CHECK(o.storage.storage == Storage::disk);
-  CHECK(o.storage.tmpfs_folder == "/mnt/ram");
-  CHECK(o.storage.disk_folder == folder / "scratch");
-  CHECK((o.durable && !o.superuser && config.keep_on_failure && !o.network.socket_only));
-  CHECK(Words{o.database, o.user, o.password, o.postgres, o.initdb.locale, o.network.listen} ==
-        Words{"shop", "app", "007", "16", "C", "0.0.0.0"});
-  CHECK(o.settings == Settings{{"work_mem", "8MB"}, {"jit", "off"}});
-  CHECK(o.initdb.arguments == Words{"--data-checksums"});
-  CHECK(o.network.port == 5544);
-  CHECK(o.extra_variables == Environment{{"DB", "{url}"}});
-  CHECK(o.cache.folder == folder / ".cache");
-  CHECK(o.cache.limit == 500 << 20);
-  CHECK(o.cache.max_age.count() == 900);
+  const cli::Config config = Configured::resolve(folder / "stored_mayfly.yaml");
+  const sandbox::SandboxOptions& o = config.sandbox;
+  CHECK(o.run.storage.storage == sandbox::Storage::disk);
+  CHECK(o.run.storage.tmpfs_folder == "/mnt/ram");
+  CHECK(o.run.storage.disk_folder == folder / "scratch");
+  CHECK(
+      (o.run.durable && !o.spec.superuser && config.keep_on_failure && !o.run.network.socket_only));
+  CHECK(Words{o.spec.database, o.spec.user, o.run.password, o.spec.postgres, o.spec.initdb.locale,
+              o.run.network.listen} == Words{"shop", "app", "007", "16", "C", "0.0.0.0"});
+  CHECK(o.spec.settings == postgres::Settings{{"work_mem", "8MB"}, {"jit", "off"}});
+  CHECK(o.spec.initdb.arguments == Words{"--data-checksums"});
+  CHECK(o.run.network.port == 5544);
+  CHECK(o.spec.extra_variables == Environment{{"DB", "{url}"}});
+  CHECK(o.run.cache.folder == folder / ".cache");
+  CHECK(o.run.cache.limit == 500 << 20);
+  CHECK(o.run.cache.max_age.count() == 900);
   CHECK(config.json == folder / "result.json");
 
-  REQUIRE(o.fixtures.size() == 5);
-  CHECK(o.fixtures[0].path == folder / "schema.sql");
-  CHECK(o.fixtures[1].sql == "CREATE ROLE reporting");
-  CHECK((o.fixtures[2].exclude == Words{"*.yml"} && o.fixtures[2].literal));
-  const RowOptions& rows = o.fixtures[3].rows;
-  CHECK((o.fixtures[3].kind == FixtureSpec::Kind::csv && o.fixtures[3].encoding == "latin1"));
+  REQUIRE(o.spec.fixtures.size() == 5);
+  CHECK(o.spec.fixtures[0].path == folder / "schema.sql");
+  CHECK(o.spec.fixtures[1].sql == "CREATE ROLE reporting");
+  CHECK((o.spec.fixtures[2].exclude == Words{"*.yml"} && o.spec.fixtures[2].literal));
+  const fixture::RowOptions& rows = o.spec.fixtures[3].rows;
+  CHECK((o.spec.fixtures[3].kind == fixture::FixtureSpec::Kind::csv &&
+         o.spec.fixtures[3].encoding == "latin1"));
   CHECK((rows.table == "city" && rows.columns == Words{"id", "", "name"} && rows.null == "NULL"));
-  CHECK((rows.header == false && rows.escapes == true && rows.date_order == DateOrder::dmy));
+  CHECK(
+      (rows.header == false && rows.escapes == true && rows.date_order == fixture::DateOrder::dmy));
   CHECK((rows.delimiter == '|' && rows.decimal == ','));
-  CHECK(o.fixtures[4].command == Words{"alembic", "upgrade", "head"});
-  CHECK(o.fixtures[4].inputs == std::vector<fs::path>{"alembic/"});
-  CHECK(o.fixtures[4].folder == folder);
+  CHECK(o.spec.fixtures[4].command == Words{"alembic", "upgrade", "head"});
+  CHECK(o.spec.fixtures[4].inputs == std::vector<fs::path>{"alembic/"});
+  CHECK(o.spec.fixtures[4].folder == folder);
 }
 
 TEST_CASE("docs/configuration.md names every option") {
   const std::string page = read_file(source_folder() / "docs/configuration.md");
-  for (const auto& key : config_keys()) CHECK_MESSAGE(contains(page, "--" + key.flag), key.flag);
+  for (const auto& key : cli::config_keys())
+    CHECK_MESSAGE(contains(page, "--" + key.flag), key.flag);
 }
 
 TEST_CASE_FIXTURE(Configured, "a flag beats the file") {
-  const Config config =
+  const cli::Config config =
       read("database: a\nfixtures: [a.sql]\nsettings: {jit: on, work_mem: 1MB}",
            {{"database", "b"}, {"fixture", "b.sql"}, {"setting", "JIT=a=b"}, {"no-cache", "true"}});
-  CHECK(config.sandbox.database == "b");
-  REQUIRE(config.sandbox.fixtures.size() == 1);
-  CHECK(config.sandbox.fixtures[0].path == "b.sql");
-  CHECK(config.sandbox.settings == Settings{{"jit", "a=b"}, {"work_mem", "1MB"}});
-  CHECK(config.sandbox.cache.folder.empty());
+  CHECK(config.sandbox.spec.database == "b");
+  REQUIRE(config.sandbox.spec.fixtures.size() == 1);
+  CHECK(config.sandbox.spec.fixtures[0].path == "b.sql");
+  CHECK(config.sandbox.spec.settings == postgres::Settings{{"jit", "a=b"}, {"work_mem", "1MB"}});
+  CHECK(config.sandbox.run.cache.folder.empty());
 }
 
 TEST_CASE_FIXTURE(Configured, "mayfly.yaml as people save it gives the clean file's result") {
@@ -87,12 +91,12 @@ TEST_CASE_FIXTURE(Configured, "mayfly.yaml as people save it gives the clean fil
         "database: NO\r\nkeep_on_failure: TRUE\r\nfixtures:\r\n  - a.sql",
         "---\rDatabase: 'NO' # mine\rkeep-on-failure: on  \rfixture: a.sql\r---\r",
         R"({"database": "NO", "keep_on_failure": true, "fixtures": [{"sql": "a.sql"}]})"}) {
-    const Config config = read(text);
-    CHECK(config.sandbox.database == "NO");
+    const cli::Config config = read(text);
+    CHECK(config.sandbox.spec.database == "NO");
     CHECK(config.keep_on_failure);
-    CHECK(config.sandbox.fixtures.at(0).path == path() / "a.sql");
+    CHECK(config.sandbox.spec.fixtures.at(0).path == path() / "a.sql");
   }
-  CHECK(read("# nothing yet\n").sandbox.database == "test");
+  CHECK(read("# nothing yet\n").sandbox.spec.database == "test");
 }
 
 TEST_CASE_FIXTURE(Configured, "a mistake in mayfly.yaml is named with its line and remedy") {

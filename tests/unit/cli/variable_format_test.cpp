@@ -1,9 +1,9 @@
-#include "cli/variable_format.hpp"
+#include "cli/commands/variable_format.hpp"
 
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "sandbox/templates.hpp"
+#include "formats/pairs.hpp"
 #include "support/project.hpp"
 
 namespace mayfly::testing {
@@ -25,9 +25,9 @@ Environment awkward_variables(const std::vector<std::string>& more) {
   return variables;
 }
 
-void check_sourced(const Environment& variables, VariableFormat format) {
+void check_sourced(const Environment& variables, cli::VariableFormat format) {
   const Project project;
-  project.write("file", format_variables(variables, format));
+  project.write("file", cli::format_variables(variables, format));
   for (const char* shell : {"sh", "bash"}) {
     Environment found;
     const Outcome outcome = project.run({shell, "-c", "set -a; . ./file; env -0"});
@@ -58,34 +58,36 @@ Environment read_as_github(const std::string& text) {
 }
 
 TEST_CASE("a shell reads back any bytes from the sh format") {
-  check_sourced(awkward_variables({"`echo ran`", "\r", "\xff"}), VariableFormat::sh);
+  check_sourced(awkward_variables({"`echo ran`", "\r", "\xff"}), cli::VariableFormat::sh);
 }
 
 TEST_CASE("a shell reads the dotenv format too, and never runs part of it") {
-  check_sourced(awkward_variables({}), VariableFormat::dotenv);
-  check_sourced({{"A", "`echo ran`"}}, VariableFormat::dotenv);
-  CHECK_THROWS_AS(format_variables({{"A", "'`echo ran`"}}, VariableFormat::dotenv), Error);
+  check_sourced(awkward_variables({}), cli::VariableFormat::dotenv);
+  check_sourced({{"A", "`echo ran`"}}, cli::VariableFormat::dotenv);
+  CHECK_THROWS_AS(cli::format_variables({{"A", "'`echo ran`"}}, cli::VariableFormat::dotenv),
+                  Error);
   // Readers such as `docker run --env-file` know no quotes, so the usual values have none.
-  CHECK(format_variables({{"A", "postgresql://u:p%40@h:1/d"}}, VariableFormat::dotenv) ==
+  CHECK(cli::format_variables({{"A", "postgresql://u:p%40@h:1/d"}}, cli::VariableFormat::dotenv) ==
         "A=postgresql://u:p%40@h:1/d\n");
 }
 
 TEST_CASE("the json and github formats and packed pairs read back") {
   const Environment variables = awkward_variables({"`", "\r"});
-  CHECK(nlohmann::json::parse(format_variables(variables, VariableFormat::json)) ==
+  CHECK(nlohmann::json::parse(cli::format_variables(variables, cli::VariableFormat::json)) ==
         nlohmann::json(variables));
-  CHECK(read_as_github(format_variables(variables, VariableFormat::github)) == variables);
-  CHECK(unpack_pairs(pack_pairs(variables)) == variables);
-  CHECK(github_mask("a%0A\nb") == "::add-mask::a%250A%0Ab\n");
+  CHECK(read_as_github(cli::format_variables(variables, cli::VariableFormat::github)) == variables);
+  CHECK(formats::unpack_pairs(formats::pack_pairs(variables)) == variables);
+  CHECK(cli::github_mask("a%0A\nb") == "::add-mask::a%250A%0Ab\n");
 }
 
 TEST_CASE("a variable that a format cannot carry is refused") {
-  for (const auto format : {VariableFormat::sh, VariableFormat::dotenv, VariableFormat::github}) {
+  for (const auto format :
+       {cli::VariableFormat::sh, cli::VariableFormat::dotenv, cli::VariableFormat::github}) {
     for (const char* name : {"a b", "a;b", "a\nb", "a<<b", "1a", "$(a)"}) {
-      CHECK_THROWS_AS(format_variables({{name, "1"}}, format), Error);
+      CHECK_THROWS_AS(cli::format_variables({{name, "1"}}, format), Error);
     }
   }
-  CHECK_THROWS_AS(format_variables({{"A", "\xff"}}, VariableFormat::json), Error);
+  CHECK_THROWS_AS(cli::format_variables({{"A", "\xff"}}, cli::VariableFormat::json), Error);
 }
 
 }  // namespace

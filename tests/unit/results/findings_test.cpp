@@ -8,8 +8,8 @@ namespace mayfly::testing {
 namespace {
 
 /// Markdown does not wrap its sentences.
-std::string words(const Result& result) {
-  return render_markdown(report(result));
+std::string words(const results::Result& result) {
+  return results::render_markdown(results::report(result));
 }
 
 std::vector<double> steady(double seconds) {
@@ -63,7 +63,7 @@ TEST_CASE("a variant against itself gets no advice") {
 }
 
 TEST_CASE("the break-even is given with initdb and from the snapshot") {
-  Result result = result_of({{"disk-durable", steady(4)}, {"tmpfs", steady(3)}});
+  results::Result result = result_of({{"disk-durable", steady(4)}, {"tmpfs", steady(3)}});
   result.variants[1].first_start = 0.59;
   for (auto& trial : result.variants[1].trials) {
     trial = {.startup = 0.04, .run = 3, .teardown = 0.01, .cache = "hit"};
@@ -75,21 +75,21 @@ TEST_CASE("the break-even is given with initdb and from the snapshot") {
 }
 
 TEST_CASE("an experiment that ended early says so") {
-  Result result = result_of({{"disk", {1, 1}}, {"tmpfs", {1, 1}}});
+  results::Result result = result_of({{"disk", {1, 1}}, {"tmpfs", {1, 1}}});
   result.failure = "it broke";
   CHECK_CONTAINS(words(result), "ended early, after 2 full rounds: it broke.");
   CHECK_CONTAINS(words(result_of({{"disk", {}}, {"tmpfs", {}}})), "there is no verdict");
 }
 
 TEST_CASE("figures keep about three digits") {
-  CHECK(format_seconds(0.00042) == "0.42 ms");
-  CHECK(format_seconds(0.0384) == "38 ms");
-  CHECK(format_seconds(0.9996) == "1.00 s");
-  CHECK(format_seconds(750) == "12.5 min");
-  CHECK(format_count(999.6) == "1,000");
-  CHECK(format_count(1234567) == "1,234,567");
-  CHECK(format_share(-0.004) == "0.4%");
-  CHECK(format_factor(28.94) == "28.9x");
+  CHECK(results::format_seconds(0.00042) == "0.42 ms");
+  CHECK(results::format_seconds(0.0384) == "38 ms");
+  CHECK(results::format_seconds(0.9996) == "1.00 s");
+  CHECK(results::format_seconds(750) == "12.5 min");
+  CHECK(results::format_count(999.6) == "1,000");
+  CHECK(results::format_count(1234567) == "1,234,567");
+  CHECK(results::format_share(-0.004) == "0.4%");
+  CHECK(results::format_factor(28.94) == "28.9x");
 }
 
 }  // namespace

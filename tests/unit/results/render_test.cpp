@@ -12,12 +12,13 @@ namespace mayfly::testing {
 namespace {
 
 /// `text` stands wherever a user's words can.
-Result result_with(const std::string& text) {
-  Result result = result_of({{"a" + text, {2, 2.1}}, {"b" + text, {1, 1.1}}});
+results::Result result_with(const std::string& text) {
+  results::Result result = result_of({{"a" + text, {2, 2.1}}, {"b" + text, {1, 1.1}}});
   result.server = result.postgresql = result.workload.description = result.failure = "c" + text;
   for (auto& variant : result.variants) {
     variant.settings["d" + text] = "e" + text;
-    variant.profile = {Latency{1, 2, 3}, {{"f" + text, 1}, {"g", 2}}, {{"h" + text, 1, 1}}};
+    variant.profile = {
+        results::Latency{1, 2, 3}, {{"f" + text, 1}, {"g", 2}}, {{"h" + text, 1, 1}}};
   }
   return result;
 }
@@ -36,7 +37,7 @@ long occurrences(const std::string& text, const std::string& part) {
 }
 
 TEST_CASE("users' text changes no report's structure") {
-  const Document plain = report(result_with(""));
+  const results::Document plain = results::report(result_with(""));
   const auto borders = [](const std::string& markdown) {
     long count = 0;
     for (const auto& line : split(markdown, '\n')) {
@@ -50,35 +51,39 @@ TEST_CASE("users' text changes no report's structure") {
   for (int i = 0; i < 200; ++i) {
     const std::string text = awkward_text(random);
     CAPTURE(text);
-    const Document document = report(result_with(text));
+    const results::Document document = results::report(result_with(text));
     for (const char* mark : {"<", ">", "\""}) {
-      CHECK(occurrences(render_html(document), mark) == occurrences(render_html(plain), mark));
+      CHECK(occurrences(results::render_html(document), mark) ==
+            occurrences(results::render_html(plain), mark));
     }
-    CHECK(borders(render_markdown(document)) == borders(render_markdown(plain)));
-    CHECK(render_text(document, false).find_first_of("\033\r") == std::string::npos);
-    CHECK(result_json(parse_result(result_json(result_with(text)))) ==
-          result_json(result_with(text)));
+    CHECK(borders(results::render_markdown(document)) == borders(results::render_markdown(plain)));
+    CHECK(results::render_text(document, false).find_first_of("\033\r") == std::string::npos);
+    CHECK(results::result_json(results::parse_result(results::result_json(result_with(text)))) ==
+          results::result_json(result_with(text)));
   }
 }
 
 TEST_CASE("Markdown shows marks as they are") {
-  const std::string markdown = render_markdown(report(result_with("*<i>|`")));
+  const std::string markdown = results::render_markdown(results::report(result_with("*<i>|`")));
   CHECK_CONTAINS(markdown, R"(| a\*\<i\>\|\` |)");
   CHECK_CONTAINS(markdown, R"(| `` f*<i>\|` `` |)");
-  CHECK_CONTAINS(render_markdown(report(result_with("\n```"))), "````\nuse b\n```\n````\n");
+  CHECK_CONTAINS(results::render_markdown(results::report(result_with("\n```"))),
+                 "````\nuse b\n```\n````\n");
 }
 
 TEST_CASE("the terminal's columns line up, whatever the characters") {
-  const Table table{{{"Name", Table::Kind::text}, {"n"}}, {{{"größe"}, {"1"}}, {{"x"}, {"100"}}}};
-  const Document document{.verdict = {"Title", {table}}};
-  CHECK(render_text(document, false) == "\nTitle\n  Name     n\n  größe    1\n  x      100\n");
-  CHECK_CONTAINS(render_text(document, true), "\033[1mTitle\033[0m");
-  CHECK(shorten("ééééé", 4) == "é...");
+  const results::Table table{{{"Name", results::Table::Kind::text}, {"n"}},
+                             {{{"größe"}, {"1"}}, {{"x"}, {"100"}}}};
+  const results::Document document{.verdict = {"Title", {table}}};
+  CHECK(results::render_text(document, false) ==
+        "\nTitle\n  Name     n\n  größe    1\n  x      100\n");
+  CHECK_CONTAINS(results::render_text(document, true), "\033[1mTitle\033[0m");
+  CHECK(results::shorten("ééééé", 4) == "é...");
 }
 
 TEST_CASE("the page is whole in itself and shows every trial") {
   const std::string html =
-      render_html(report(result_of({{"disk", {3, 4, 5}}, {"tmpfs", {1, 2, 3}}})));
+      results::render_html(results::report(result_of({{"disk", {3, 4, 5}}, {"tmpfs", {1, 2, 3}}})));
   CHECK(occurrences(html, "<title>round ") == 6);
   CHECK_CONTAINS(html, "prefers-color-scheme: dark");
   for (const char* outside : {"http", "src=", "href=", "url(", "<script"})
@@ -93,9 +98,9 @@ TEST_CASE("charts stay drawable for any times") {
     for (auto& [name, runs] : times) {
       for (int round = 0; round <= i % 5; ++round) runs.push_back(std::pow(10, exponent(random)));
     }
-    Result result = result_of(times);
+    results::Result result = result_of(times);
     result.variants[2].first_start = std::pow(10, exponent(random));
-    std::string html = render_html(report(result));
+    std::string html = results::render_html(results::report(result));
     html.erase(0, html.find("<body>"));
     CHECK_MESSAGE(!(contains(html, "nan") || contains(html, "inf")), html);
     CHECK(html.size() < 20'000);

@@ -20,7 +20,7 @@ struct World {
   int rounds = 5;
 };
 
-Result simulate(const World& world, std::mt19937& random) {
+results::Result simulate(const World& world, std::mt19937& random) {
   std::normal_distribution<double> normal;
   std::vector<RunTimes> variants(world.times.size());
   for (int round = 0; round < world.rounds; ++round) {
@@ -35,24 +35,26 @@ Result simulate(const World& world, std::mt19937& random) {
   return result_of(variants);
 }
 
-double share_of(const std::string& label, const World& world, bool (*holds)(const Analysis&)) {
+double share_of(const std::string& label, const World& world,
+                bool (*holds)(const results::Analysis&)) {
   std::mt19937 random(1);
   int count = 0;
-  for (int i = 0; i < experiments; ++i) count += holds(Analysis(simulate(world, random))) ? 1 : 0;
+  for (int i = 0; i < experiments; ++i)
+    count += holds(results::Analysis(simulate(world, random))) ? 1 : 0;
   const double share = static_cast<double>(count) / experiments;
   MESSAGE(fmt::format("{}: {:.1f}%", label, 100 * share));
   return share;
 }
 
-bool finds_a_difference(const Analysis& analysis) {
-  return std::ranges::any_of(analysis.comparisons(), [](const Comparison& comparison) {
-    const Verdict verdict = comparison.speedup.verdict();
-    return verdict == Verdict::faster || verdict == Verdict::slower;
+bool finds_a_difference(const results::Analysis& analysis) {
+  return std::ranges::any_of(analysis.comparisons(), [](const results::Comparison& comparison) {
+    const results::Verdict verdict = comparison.speedup.verdict();
+    return verdict == results::Verdict::faster || verdict == results::Verdict::slower;
   });
 }
 
-bool finds_the_last_faster(const Analysis& analysis) {
-  return analysis.comparisons().back().speedup.verdict() == Verdict::faster;
+bool finds_the_last_faster(const results::Analysis& analysis) {
+  return analysis.comparisons().back().speedup.verdict() == results::Verdict::faster;
 }
 
 TEST_CASE("simulation: equal variants are called different in at most 5% of experiments") {
@@ -82,11 +84,12 @@ TEST_CASE("simulation: the advised number of rounds mostly settles a comparison"
   int advised = 0;
   int settled = 0;
   for (World world{{1.08, 1}}; advised < 300; world.rounds = 5) {
-    const Speedup first = Analysis(simulate(world, random)).comparisons().front().speedup;
-    if (first.verdict() != Verdict::inconclusive) continue;
+    const results::Speedup first =
+        results::Analysis(simulate(world, random)).comparisons().front().speedup;
+    if (first.verdict() != results::Verdict::inconclusive) continue;
     world.rounds = static_cast<int>(first.rounds_to_settle().value());
     ++advised;
-    settled += finds_the_last_faster(Analysis(simulate(world, random))) ? 1 : 0;
+    settled += finds_the_last_faster(results::Analysis(simulate(world, random))) ? 1 : 0;
   }
   MESSAGE(fmt::format("settled: {} of {}", settled, advised));
   CHECK(settled > 0.7 * advised);
@@ -97,40 +100,40 @@ TEST_CASE("the interval is Student's, on the logarithms of the paired ratios") {
   for (const double logarithm : {0.1, 0.2, 0.3, 0.4, 0.5}) baseline.push_back(std::exp(logarithm));
   const std::vector<double> ones(5, 1);
   const double error = std::sqrt(0.025 / 5);
-  CHECK(Speedup(baseline, ones, 1).estimate() == doctest::Approx(std::exp(0.3)));
+  CHECK(results::Speedup(baseline, ones, 1).estimate() == doctest::Approx(std::exp(0.3)));
   // From a table of t with four degrees of freedom, at 97.5% and 99.5%.
-  CHECK(Speedup(baseline, ones, 1).interval()->low ==
+  CHECK(results::Speedup(baseline, ones, 1).interval()->low ==
         doctest::Approx(std::exp(0.3 - 2.77645 * error)));
-  CHECK(Speedup(baseline, ones, 5).interval()->high ==
+  CHECK(results::Speedup(baseline, ones, 5).interval()->high ==
         doctest::Approx(std::exp(0.3 + 4.60409 * error)));
 }
 
 TEST_CASE("verdicts follow the interval") {
   const auto verdict = [](const std::vector<double>& times) {
-    return Speedup(std::vector<double>(times.size(), 1), times, 1).verdict();
+    return results::Speedup(std::vector<double>(times.size(), 1), times, 1).verdict();
   };
-  CHECK(verdict({0.5, 0.51, 0.49}) == Verdict::faster);
-  CHECK(verdict({2, 2.01, 1.99}) == Verdict::slower);
-  CHECK(verdict({1, 1, 1}) == Verdict::same);
-  CHECK(verdict({0.98, 0.981, 0.979}) == Verdict::same);
-  CHECK(verdict({0.8, 1.2, 1}) == Verdict::inconclusive);
-  CHECK(verdict({0.01}) == Verdict::inconclusive);
+  CHECK(verdict({0.5, 0.51, 0.49}) == results::Verdict::faster);
+  CHECK(verdict({2, 2.01, 1.99}) == results::Verdict::slower);
+  CHECK(verdict({1, 1, 1}) == results::Verdict::same);
+  CHECK(verdict({0.98, 0.981, 0.979}) == results::Verdict::same);
+  CHECK(verdict({0.8, 1.2, 1}) == results::Verdict::inconclusive);
+  CHECK(verdict({0.01}) == results::Verdict::inconclusive);
 }
 
 TEST_CASE("the question on RAM is answered in whichever order the variants come") {
-  const Result result = result_of({{"tmpfs", {1, 1}}, {"disk", {2, 2}}});
-  const Analysis analysis(result);
+  const results::Result result = result_of({{"tmpfs", {1, 1}}, {"disk", {2, 2}}});
+  const results::Analysis analysis(result);
   REQUIRE(analysis.comparisons().size() == 1);
   CHECK(analysis.comparisons()[0].speedup.estimate() == doctest::Approx(0.5));
-  CHECK(analysis.answer(ram_question)->speedup.estimate() == doctest::Approx(2));
-  CHECK(!analysis.answer(durability_question));
+  CHECK(analysis.answer(results::ram_question)->speedup.estimate() == doctest::Approx(2));
+  CHECK(!analysis.answer(results::durability_question));
 }
 
 TEST_CASE("at the break-even both ways take equally long") {
-  const double length = break_even_length(0.6, 1.5);
+  const double length = results::break_even_length(0.6, 1.5);
   CHECK(0.6 + length / 1.5 == doctest::Approx(length));
-  CHECK(std::isinf(break_even_length(0.6, 1)));
-  CHECK(std::isinf(break_even_length(0.6, 0.9)));
+  CHECK(std::isinf(results::break_even_length(0.6, 1)));
+  CHECK(std::isinf(results::break_even_length(0.6, 0.9)));
 }
 
 }  // namespace

@@ -1,0 +1,50 @@
+#include "builder/boot.hpp"
+
+#include "postgres/access.hpp"
+#include "snapshot/restore.hpp"
+
+namespace mayfly::builder {
+
+Boot::Boot(postgres::Cluster cluster, const snapshot::Manifest& manifest,
+           postgres::ServerOptions options, Login login)
+    : cluster_(std::move(cluster)),
+      seeded_(manifest.seeded),
+      options_(std::move(options)),
+      login_(std::move(login)),
+      is_early_(seeded_ && seeded_->is_idle &&
+                cluster_.installation.major <= postgres::newest_tested_major &&
+                (options_.network.port == 0 || options_.network.socket_only)) {
+  if (is_early_) launch();
+}
+
+postgres::Server& Boot::launch() {
+  if (server_) return *server_;
+  has_password_ = seeded_ && seeded_->blank_password &&
+                  fill_in_password(*seeded_->blank_password, cluster_, login_);
+  server_ = std::make_unique<postgres::Server>(cluster_, options_);
+  return *server_;
+}
+
+std::unique_ptr<postgres::Server> Boot::finish(const snapshot::Snapshot* source) {
+  launch();
+  // Before the first seeding there is no user yet to have a password.
+  const bool sets_password = seeded_ && !has_password_;
+  if (sets_password) postgres::load_libpq();
+  server_->wait_until_ready();
+  if (is_early_ && source != nullptr) snapshot::restore_catalog_caches(*source, cluster_);
+  if (sets_password) {
+    postgres::Connection admin =
+        postgres::connect_as_admin(*server_, seeded_->databases.front().name);
+    set_password(admin, login_);
+  }
+  return std::move(server_);
+}
+
+void Boot::cancel() {
+  if (!server_) return;
+  server_->wait_until_ready();
+  server_->shut_down();
+  server_.reset();
+}
+
+}  // namespace mayfly::builder

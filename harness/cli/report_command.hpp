@@ -1,9 +1,0 @@
-#pragma once
-
-#include "cli/command.hpp"
-
-namespace mayfly {
-
-Command report_subcommand();
-
-}  // namespace mayfly

@@ -1,0 +1,147 @@
+#include "formats/http_server.hpp"
+
+#include <sys/socket.h>
+
+#include <array>
+#include <boost/beast/http/error.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/string_body.hpp>
+#include <nlohmann/json.hpp>
+#include <optional>
+
+#include "base/error.hpp"
+#include "os/signals.hpp"
+
+namespace mayfly::formats {
+namespace {
+
+namespace http = boost::beast::http;
+
+constexpr size_t request_limit = 8192;
+constexpr size_t most_clients = 1024;
+constexpr Seconds time_for_strangers{10};
+constexpr Seconds time_to_read_refusal{1};
+
+class Conversation {
+ public:
+  explicit Conversation(int socket) : socket_(socket) {}
+
+  void serve(const HttpHandler& handler) {
+    for (bool open = true; open;) {
+      http::request_parser<http::string_body> parser;
+      const auto error = read_request(parser);
+      if (!error) return;
+      const HttpResponse response = *error ? refusal(*error)
+                                           : handler({std::string(parser.get().method_string()),
+                                                      std::string(parser.get().target())});
+      open = response.welcome && parser.get().keep_alive();
+      if (!send_response(response, open)) return;
+      if (!response.welcome) drain();
+      deadline_.reset();
+    }
+  }
+
+ private:
+  /// Nothing if the connection ended first.
+  std::optional<boost::system::error_code> read_request(
+      http::request_parser<http::string_body>& parser) {
+    parser.header_limit(request_limit);
+    parser.body_limit(request_limit);
+    boost::system::error_code error;
+    while (!parser.is_done()) {
+      if ((unread_.empty() || error == http::error::need_more) && !receive()) return std::nullopt;
+      unread_.erase(0, parser.put(boost::asio::buffer(unread_), error));
+      if (error && error != http::error::need_more) return error;
+      if (error && unread_.size() > request_limit) return http::error::header_limit;
+    }
+    return error;
+  }
+
+  static HttpResponse refusal(const boost::system::error_code& error) {
+    if (error != http::error::header_limit && error != http::error::body_limit) {
+      return http_error(400, "this is not an HTTP request: " + error.message());
+    }
+    return http_error(
+        error == http::error::body_limit ? 413 : 431,
+        fmt::format("a request's header and body may each have {} bytes", request_limit));
+  }
+
+  bool receive() {
+    if (deadline_) {
+      const Seconds left = *deadline_ - Seconds(age_.seconds());
+      if (left.count() <= 0 || !wait_for({{socket_}}, left)) return false;
+    }
+    std::array<char, 4096> buffer;
+    const ssize_t count = recv(socket_, buffer.data(), buffer.size(), 0);
+    if (count > 0) unread_.append(buffer.data(), static_cast<size_t>(count));
+    return count > 0;
+  }
+
+  [[nodiscard]] bool send_response(const HttpResponse& response, bool stays_open) const {
+    std::string text =
+        fmt::format("HTTP/1.1 {} {}\r\nConnection: {}\r\n", response.status,
+                    std::string(http::obsolete_reason(http::int_to_status(response.status))),
+                    stays_open ? "keep-alive" : "close");
+    if (!response.json.empty()) {
+      text += fmt::format("Content-Type: application/json\r\nContent-Length: {}\r\n",
+                          response.json.size());
+    }
+    text += "\r\n" + response.json;
+    return send(socket_, text.data(), text.size(), MSG_NOSIGNAL) == std::ssize(text);
+  }
+
+  /// Closing with input unread would reset the connection before the client sees the answer.
+  void drain() {
+    shutdown(socket_, SHUT_WR);
+    deadline_ = Seconds(age_.seconds()) + time_to_read_refusal;
+    while (receive()) unread_.clear();
+  }
+
+  int socket_;
+  std::string unread_;
+  Stopwatch age_;
+  std::optional<Seconds> deadline_ = time_for_strangers;
+};
+
+}  // namespace
+
+HttpResponse http_error(unsigned status, const std::string& message, bool welcome) {
+  const nlohmann::json body{{"error", message}};
+  return {status, body.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n",
+          welcome};
+}
+
+HttpServer::HttpServer(Fd listener, std::function<HttpHandler()> make_handler)
+    : listener_(std::move(listener)),
+      make_handler_(std::move(make_handler)),
+      acceptor_([this] { accept_clients(); }) {}
+
+HttpServer::~HttpServer() {
+  stopping_ = true;
+  shutdown(listener_.get(), SHUT_RDWR);
+  acceptor_.join();
+  for (const auto& client : clients_) shutdown(client.socket.get(), SHUT_RDWR);
+}
+
+void HttpServer::accept_clients() {
+  while (!stopping_) {
+    Fd socket(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+    clients_.remove_if([](const Client& client) { return client.done.load(); });
+    // Out of descriptors, the connection stays queued until another closes.
+    if (!socket && !stopping_) wait_for({}, Seconds(0.01));
+    if (!socket || clients_.size() >= most_clients) continue;
+    Client& client = clients_.emplace_back();
+    client.socket = std::move(socket);
+    try {
+      client.thread = std::jthread([this, &client] {
+        Conversation(client.socket.get()).serve(make_handler_());
+        shutdown(client.socket.get(), SHUT_RDWR);
+        client.done = true;
+      });
+    } catch (const std::system_error&) {
+      clients_.pop_back();
+    }
+  }
+}
+
+}  // namespace mayfly::formats

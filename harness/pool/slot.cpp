@@ -1,0 +1,136 @@
+#include "pool/slot.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <array>
+
+#include "base/parallel.hpp"
+
+namespace mayfly::pool {
+namespace {
+
+/// Every file is dated 2001 once it is right, so any write shows, however coarse the clock.
+constexpr timespec untouched{.tv_sec = 1'000'000'000, .tv_nsec = 0};
+
+void mark_untouched(const Fd& file) {
+  const std::array<timespec, 2> times{{{.tv_nsec = UTIME_OMIT}, untouched}};
+  if (futimens(file.get(), times.data()) != 0) throw_errno("cannot date a database file");
+}
+
+void repair(const snapshot::Snapshot& snapshot, const snapshot::Snapshot::File& original,
+            const Fd& file) {
+  if (ftruncate(file.get(), static_cast<off_t>(original.size)) != 0) {
+    throw_errno("cannot restore {}", original.path);
+  }
+  std::array<char, snapshot::Snapshot::chunk_size> buffer;
+  for (size_t index = 0; index < original.chunks.size(); ++index) {
+    const std::uint64_t offset = index * snapshot::Snapshot::chunk_size;
+    const size_t length = read_at(file.get(), buffer, offset);
+    if (digest_of({buffer.data(), length}) != original.chunks[index].digest) {
+      write_at(file.get(), snapshot.read_chunk(original, index, buffer.data()), offset);
+    }
+  }
+}
+
+/// False if `name` cannot be made right where it is.
+bool refresh_file(int folder, const char* name, const snapshot::Snapshot::File& original,
+                  const DatabaseFiles& files) {
+  struct stat status{};
+  if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(status.st_mode) ||
+      status.st_nlink != 1) {
+    return false;
+  }
+  if (status.st_mtim.tv_sec == untouched.tv_sec &&
+      static_cast<std::uint64_t>(status.st_size) == original.size) {
+    return true;
+  }
+  const Fd file(openat(folder, name, O_RDWR | O_NOFOLLOW | O_CLOEXEC));
+  if (!file) return false;
+  repair(*files.snapshot, original, file);
+  mark_untouched(file);
+  return true;
+}
+
+class OpenSlot {
+ public:
+  OpenSlot(const fs::path& folder, const DatabaseFiles& files)
+      : folder_(folder),
+        files_(files),
+        opened_(open_file(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW)) {}
+
+  [[nodiscard]] const char* name_of(const snapshot::Snapshot::File& original) const {
+    return original.path.c_str() + files_.prefix.size();
+  }
+
+  void remove(const std::string& name) const {
+    if (!remove_tree(folder_ / name)) throw_errno("cannot delete {}", (folder_ / name).string());
+  }
+
+  void create(const snapshot::Snapshot::File& original) const {
+    mark_untouched(
+        files_.snapshot->restore_file(original, opened_.get(), name_of(original), files_.owner));
+  }
+
+  void refresh(const snapshot::Snapshot::File& original) const {
+    if (refresh_file(opened_.get(), name_of(original), original, files_)) return;
+    remove(name_of(original));
+    create(original);
+  }
+
+ private:
+  const fs::path& folder_;
+  const DatabaseFiles& files_;
+  Fd opened_;
+};
+
+}  // namespace
+
+void refresh_slot(const fs::path& folder, const DatabaseFiles& files,
+                  const std::atomic<bool>& cancelled) {
+  make_private_directories(folder);
+  give_to(files.owner, folder);
+  const OpenSlot slot(folder, files);
+
+  // Both lists are sorted, so one pass finds what is new, what is missing and what is in both.
+  const std::vector<std::string> present = list_names(folder);
+  const auto check_wanted = [&] {
+    if (cancelled) throw Error("mayfly is stopping");
+  };
+  std::vector<const snapshot::Snapshot::File*> missing;
+  auto next = present.begin();
+  for (const auto& original : files.list()) {
+    check_wanted();
+    const char* name = slot.name_of(original);
+    while (next != present.end() && *next < name) slot.remove(*next++);
+    if (next != present.end() && *next == name) {
+      ++next;
+      slot.refresh(original);
+    } else {
+      missing.push_back(&original);
+    }
+  }
+  while (next != present.end()) slot.remove(*next++);
+
+  const bool is_worth_threads =
+      present.empty() && snapshot::room_needed(files.list()) > large_database_bytes;
+  parallel_for(missing.size(), is_worth_threads ? file_threads() : 1, [&](size_t index) {
+    check_wanted();
+    slot.create(*missing[index]);
+  });
+}
+
+void refresh_slot(const fs::path& folder, const DatabaseFiles& files,
+                  const std::set<std::string>& changed) {
+  const OpenSlot slot(folder, files);
+  for (const auto& name : changed) {
+    const auto found = files.snapshot->files_under(files.prefix + name);
+    if (!found.empty() && slot.name_of(found.front()) == name) {
+      slot.refresh(found.front());
+    } else {
+      slot.remove(name);
+    }
+  }
+}
+
+}  // namespace mayfly::pool

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <atomic>
+#include <set>
+#include <span>
+
+#include "snapshot/snapshot.hpp"
+
+namespace mayfly::pool {
+
+/// A copy of a database above this size gets several threads, and is not made ahead while a test
+/// waits for another.
+constexpr std::uint64_t large_database_bytes = 64 << 20;
+
+/// The files of one database in a snapshot.
+struct DatabaseFiles {
+  const snapshot::Snapshot* snapshot = nullptr;
+  std::string prefix;  ///< "base/16384/".
+  std::optional<Account> owner;
+
+  [[nodiscard]] std::span<const snapshot::Snapshot::File> list() const {
+    return snapshot->files_under(prefix);
+  }
+};
+
+/// Makes `folder` hold exactly these files, creating it if need be. It costs a stat for each file,
+/// and a read of those that were written since the last call, of which only the chunks that differ
+/// are written back. No database may be using the folder. Throws once `cancelled` is set.
+void refresh_slot(const fs::path& folder, const DatabaseFiles& files,
+                  const std::atomic<bool>& cancelled);
+
+/// The same, where only the `changed` names have been touched since the last refresh.
+void refresh_slot(const fs::path& folder, const DatabaseFiles& files,
+                  const std::set<std::string>& changed);
+
+}  // namespace mayfly::pool

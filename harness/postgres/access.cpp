@@ -1,0 +1,34 @@
+#include "postgres/access.hpp"
+
+#include "formats/pairs.hpp"
+
+namespace mayfly::postgres {
+
+Connection connect_as_admin(const Server& server, const std::string& database) {
+  ConnectionKeywords keywords = keywords_of(server.admin(database));
+  keywords["options"] =
+      "-c role=none -c search_path=pg_catalog -c default_transaction_read_only=off "
+      "-c default_transaction_isolation=read\\ committed -c synchronous_commit=off "
+      "-c statement_timeout=0 -c lock_timeout=0 -c idle_in_transaction_session_timeout=0";
+  if (server.major() >= 17) keywords["options"] += " -c event_triggers=off";
+  return Connection(keywords);
+}
+
+Environment client_variables(const Endpoint& endpoint, const Environment& patterns) {
+  Environment variables = endpoint.variables();
+  for (const auto& [name, pattern] : patterns) {
+    variables[name] = endpoint.expand(pattern);
+  }
+  if (!patterns.empty()) {
+    variables[templates_variable] = formats::pack_pairs(patterns);
+  }
+  return variables;
+}
+
+Environment client_environment(const Installation& installation, const Environment& variables) {
+  Environment environment = steer_clients(inherited_environment(), variables);
+  environment["PATH"] = installation.path_for(environment);
+  return environment;
+}
+
+}  // namespace mayfly::postgres

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "postgres/connection.hpp"
+#include "postgres/server.hpp"
+
+namespace mayfly::postgres {
+
+/// A superuser's session that the settings of the user and the fixtures cannot get in the way of.
+Connection connect_as_admin(const Server& server, const std::string& database);
+
+/// Carries the templates of --env to a command, so that `exec --fresh` can fill them in again.
+constexpr const char* templates_variable = "MAYFLY_TEMPLATES";
+
+/// What a command is told about `endpoint`: the usual variables and those from --env.
+Environment client_variables(const Endpoint& endpoint, const Environment& patterns);
+
+/// The inherited environment with `variables` set, and the installation's programs on PATH.
+Environment client_environment(const Installation& installation, const Environment& variables);
+
+}  // namespace mayfly::postgres

@@ -1,0 +1,266 @@
+#include "service/registry.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include <array>
+
+#include "base/error.hpp"
+#include "base/strings.hpp"
+#include "formats/pairs.hpp"
+#include "os/children.hpp"
+#include "os/signals.hpp"
+#include "sandbox/run_directory.hpp"
+
+namespace mayfly::service {
+namespace {
+
+constexpr std::string_view suffix = ".mayfly";
+constexpr std::string_view signature = "mayfly=1&";
+constexpr Seconds stop_grace{30};
+
+/// The bytes of a state file that are locked.
+enum Slot { life, use };
+
+struct flock range(Slot slot, short type) {
+  return {.l_type = type, .l_whence = SEEK_SET, .l_start = slot, .l_len = 1};
+}
+
+std::optional<pid_t> holder(const Fd& file, Slot slot) {
+  struct flock asked = range(slot, F_WRLCK);
+  if (fcntl(file.get(), F_GETLK, &asked) != 0) throw_errno("cannot test a lock");
+  if (asked.l_type == F_UNLCK) return std::nullopt;
+  return asked.l_pid;
+}
+
+struct stat status_of(const Fd& file) {
+  struct stat status{};
+  if (fstat(file.get(), &status) != 0) throw_errno("cannot read {}", state_folder().string());
+  return status;
+}
+
+fs::path path_of(const std::string& name) {
+  return state_folder() / (name + std::string(suffix));
+}
+
+/// The state folder, locked for a moment against all other processes. The default one exists only
+/// while it is in use.
+class LockedFolder {
+ public:
+  enum Absent { create, leave };
+
+  explicit LockedFolder(Absent absent) {
+    const fs::path path = state_folder();
+    do {
+      if (absent == create) make_private_directories(path);
+      fd_ = Fd(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC | (is_own_ ? O_NOFOLLOW : 0)));
+      if (!fd_ && errno == ENOENT && absent == leave) return;
+      if (!fd_ && errno == ENOENT && !fs::is_symlink(path)) continue;
+      if (!fd_)
+        throw_errno("name another folder in MAYFLY_STATE_DIR: cannot use {}", path.string());
+      if (is_own_ && status_of(fd_).st_uid != geteuid()) {
+        throw Error("{} is another user's; name a folder in MAYFLY_STATE_DIR", path.string());
+      }
+      while (flock(fd_.get(), LOCK_EX | LOCK_NB) != 0) {
+        if (errno != EWOULDBLOCK) throw_errno("cannot lock {}", path.string());
+        wait_for({}, Seconds(0.001));
+      }
+    } while (!fd_ || status_of(fd_).st_nlink == 0);
+  }
+
+  ~LockedFolder() {
+    if (fd_ && is_own_) rmdir(state_folder().c_str());
+  }
+
+  explicit operator bool() const { return static_cast<bool>(fd_); }
+
+ private:
+  bool is_own_ = !inherited_variable("MAYFLY_STATE_DIR");
+  Fd fd_;
+};
+
+std::string pack(const ServiceRecord& record) {
+  return formats::pack_pairs({{"variables", formats::pack_pairs(record.variables)},
+                              {"host", record.endpoint.host},
+                              {"port", std::to_string(record.endpoint.port)},
+                              {"user", record.endpoint.user},
+                              {"password", record.endpoint.password},
+                              {"database", record.endpoint.database},
+                              {"bin", record.installation.bin},
+                              {"version", record.version},
+                              {"storage", record.storage},
+                              {"folder", record.folder},
+                              {"started", std::to_string(record.started)}});
+}
+
+std::optional<ServiceRecord> unpack(Environment fields) {
+  if (!fields.contains("variables")) return std::nullopt;
+  return ServiceRecord{.variables = formats::unpack_pairs(fields["variables"]),
+                       .endpoint = {fields["host"], parse_number<int>(fields["port"]).value_or(0),
+                                    fields["user"], fields["password"], fields["database"]},
+                       .installation = {.bin = fields["bin"]},
+                       .version = fields["version"],
+                       .storage = fields["storage"],
+                       .folder = fields["folder"],
+                       .started = parse_number<std::time_t>(fields["started"]).value_or(0)};
+}
+
+std::optional<Service> look_up(const LockedFolder& folder, const std::string& name,
+                               const Notify& notify) {
+  const fs::path path = path_of(name);
+  struct stat status{};
+  if (!folder || lstat(path.c_str(), &status) != 0) return std::nullopt;
+  Fd file(open(path.c_str(), O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+  if (!file || !S_ISREG(status.st_mode) || status_of(file).st_uid != geteuid()) return std::nullopt;
+  const bool is_alive = holder(file, life).has_value();
+  const std::string content = read_tail(file.get());
+  if (!content.starts_with(signature)) return std::nullopt;
+  Environment fields = formats::unpack_pairs(content);
+  if (is_alive) return Service(name, std::move(file), unpack(fields));
+  if (status_of(file).st_nlink == 0) return std::nullopt;
+
+  if (fields.contains("folder"))
+    sandbox::sweep_run_directories(fs::path(fields["folder"]).parent_path());
+  unlink(path.c_str());
+  fields.emplace("failure", "its supervisor was killed");
+  notify(fmt::format("'{}' has ended, and its data is removed: {}", name, fields["failure"]));
+  return std::nullopt;
+}
+
+/// The process that waits for `pid`, and ends right after it.
+Fd open_parent(pid_t pid) {
+  const std::string stat = try_read_file(fmt::format("/proc/{}/stat", pid)).value_or("");
+  const auto fields = split(stat.substr(stat.rfind(')') + 1), ' ');
+  return fields.size() > 2 ? open_process(parse_number<pid_t>(fields[2]).value_or(0)) : Fd();
+}
+
+}  // namespace
+
+fs::path state_folder() {
+  // Fixed at the first call, as a supervisor leaves its working directory.
+  static const fs::path folder =
+      fs::absolute(inherited_variable("MAYFLY_STATE_DIR")
+                       .value_or(fmt::format("/tmp/mayfly-state-{}", geteuid())));
+  return folder;
+}
+
+void check_service_name(const std::string& name) {
+  constexpr size_t longest = 100;
+  constexpr const char* allowed = "abcdefghijklmnopqrstuvwxyz0123456789._-";
+  if (name.empty() || name.size() > longest || name.starts_with('.') || name.starts_with('-') ||
+      to_lower(name).find_first_not_of(allowed) != std::string::npos) {
+    throw Error(
+        "'{}' is no name; use up to {} letters, digits, '_', and after the first '.' or '-'", name,
+        longest);
+  }
+}
+
+std::optional<pid_t> Service::pid() const {
+  return holder(file_, life);
+}
+
+void Service::keep_awake() const {
+  struct flock shared = range(use, F_RDLCK);
+  fcntl(file_.get(), F_OFD_SETLK, &shared);
+  futimens(file_.get(), nullptr);
+}
+
+void Service::stop() const {
+  const auto id = pid();
+  if (!id) return;
+  if (*id <= 0) throw Error("'{}' runs in another container; stop it from there", name_);
+  const Fd process = open_process(*id);
+  const Fd front = open_parent(*id);
+  // If the lock is still held, the id had not passed to another process when it was opened.
+  if (pid() != id) return;
+  const auto send = [&](int signal) {
+    if (syscall(SYS_pidfd_send_signal, process.get(), signal, nullptr, 0) != 0 && errno != ESRCH) {
+      throw_errno("cannot stop '{}', process {}", name_, *id);
+    }
+  };
+  send(stop_request);
+  send(SIGCONT);
+  if (!wait_for({{process.get()}}, stop_grace)) send(SIGKILL);
+  wait_for({{process.get()}});
+  if (front) wait_for({{front.get()}}, Seconds(1));
+}
+
+std::vector<Service> list_services(const Notify& notify) {
+  const LockedFolder folder(LockedFolder::leave);
+  std::vector<Service> services;
+  for (const auto& file : list_names(state_folder())) {
+    if (!file.ends_with(suffix)) continue;
+    auto service = look_up(folder, file.substr(0, file.size() - suffix.size()), notify);
+    if (service) services.push_back(std::move(*service));
+  }
+  return services;
+}
+
+std::optional<Service> find_service(const std::string& name, const Notify& notify) {
+  return look_up(LockedFolder(LockedFolder::leave), name, notify);
+}
+
+Service ready_service(const std::string& name, const Notify& notify) {
+  while (auto service = find_service(name, notify)) {
+    if (service->record()) return std::move(*service);
+    wait_for({}, Seconds(0.01));
+  }
+  std::vector<std::string> others;
+  for (const auto& service : list_services(notify)) others.push_back(service.name());
+  throw Error("'{}' is not running; start it with `mayfly start --name {}`{}", name, name,
+              others.empty() ? "" : ", or pass --name one of: " + join(others, ", "));
+}
+
+Registration::Registration(const std::string& name, const Notify& notify) : path_(path_of(name)) {
+  const LockedFolder folder(LockedFolder::create);
+  if (look_up(folder, name, notify)) {
+    throw Error(
+        "'{0}' is already running; `mayfly env --name {0}` prints its variables, --replace starts "
+        "it anew, and another --name starts a second server",
+        name);
+  }
+  file_ = open_file(path_, O_RDWR | O_CREAT | O_EXCL);
+  try {
+    write_all(file_.get(), signature);
+  } catch (const SystemError& error) {
+    unlink(path_.c_str());
+    throw SystemError(error.code(), "cannot write " + path_.string());
+  }
+  // Unlike the newer kinds, this kind of lock tells others the id of its holder.
+  struct flock exclusive = range(life, F_WRLCK);
+  if (fcntl(file_.get(), F_SETLK, &exclusive) != 0) throw_errno("cannot lock {}", path_.string());
+}
+
+Registration::~Registration() {
+  try {
+    if (has_failed_ || !is_listed()) return;
+    unlink(path_.c_str());
+    const LockedFolder removed_if_empty(LockedFolder::leave);
+  } catch (...) {  // NOLINT(bugprone-empty-catch): at worst an empty folder stays.
+  }
+}
+
+void Registration::publish(const ServiceRecord& record) {
+  const LockedFolder folder(LockedFolder::leave);
+  write_all(file_.get(), pack(record));
+}
+
+void Registration::leave_failure(const std::string& reason) {
+  write_all(file_.get(), "&" + formats::pack_pairs({{"failure", reason}}));
+  has_failed_ = true;
+}
+
+bool Registration::is_listed() const {
+  const std::array<timespec, 2> read_now{{{0, UTIME_NOW}, {0, UTIME_OMIT}}};
+  futimens(file_.get(), read_now.data());
+  return status_of(file_).st_nlink > 0;
+}
+
+bool Registration::was_kept_awake() {
+  const std::string before = std::exchange(stamp_, file_stamp(path_));
+  return holder(file_, use) || stamp_ != before;
+}
+
+}  // namespace mayfly::service
