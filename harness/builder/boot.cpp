@@ -1,5 +1,6 @@
 #include "builder/boot.hpp"
 
+#include "builder/own_address.hpp"
 #include "postgres/access.hpp"
 #include "snapshot/restore.hpp"
 
@@ -29,13 +30,15 @@ std::unique_ptr<postgres::Server> Boot::finish(const snapshot::Snapshot* source)
   launch();
   // Before the first seeding there is no user yet to have a password.
   const bool sets_password = seeded_ && !has_password_;
-  if (sets_password) postgres::load_libpq();
+  const bool may_have_jobs = seeded_ && !seeded_->is_idle;
+  if (sets_password || may_have_jobs) postgres::load_libpq();
   server_->wait_until_ready();
   if (is_early_ && source != nullptr) snapshot::restore_catalog_caches(*source, cluster_);
-  if (sets_password) {
+  if (sets_password || may_have_jobs) {
     postgres::Connection admin =
         postgres::connect_as_admin(*server_, seeded_->databases.front().name);
-    set_password(admin, login_);
+    if (sets_password) set_password(admin, login_);
+    if (may_have_jobs) resume_jobs(admin, *server_);
   }
   return std::move(server_);
 }

@@ -46,6 +46,7 @@ Launch Cluster::launch(const std::string& program,
   for (const char* name : {"PATH", "LD_LIBRARY_PATH", "LOCALE_ARCHIVE", "PROJ_DATA", "GDAL_DATA"}) {
     if (const auto value = inherited_variable(name)) launch.environment[name] = *value;
   }
+  if (access(locales().c_str(), F_OK) == 0) launch.environment["LOCPATH"] = locales();
   return launch;
 }
 

@@ -24,6 +24,9 @@ struct Cluster {
   [[nodiscard]] fs::path data() const { return folder / "data"; }
   [[nodiscard]] fs::path sockets() const { return folder / "socket"; }
 
+  /// Holds the locale where the host lacks it, so that it travels with the snapshot.
+  [[nodiscard]] fs::path locales() const { return data() / "mayfly.locales"; }
+
   /// One of the installation's programs, as the server's user, with none of the host's settings.
   [[nodiscard]] Launch launch(const std::string& program,
                               const std::vector<std::string>& arguments) const;

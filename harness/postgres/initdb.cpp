@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "base/strings.hpp"
+#include "postgres/locale.hpp"
 #include "probe/initdb.hpp"
 
 namespace mayfly::postgres {
@@ -44,11 +45,23 @@ void initdb(const Cluster& cluster, const InitdbOptions& options) {
   if (cluster.installation.major >= 18) arguments.emplace_back("--no-data-checksums");
   arguments.insert(arguments.end(), options.arguments.begin(), options.arguments.end());
   Launch launch = cluster.launch("initdb", arguments);
-  const Fd library = probe::preload(launch, probe::for_initdb(cluster.sockets()));
+  // initdb wants an empty data directory, so a compiled locale moves in afterwards.
+  const fs::path locales = cluster.folder / "locales";
+  const auto compiled = compile_missing_locale(options.locale, locales);
+  if (compiled) {
+    launch.environment["LOCPATH"] = locales;
+    give_to(cluster.account, locales);
+    for (const auto& entry : fs::recursive_directory_iterator(locales))
+      give_to(cluster.account, entry.path());
+  }
+  const Fd library =
+      probe::preload(launch, probe::for_initdb(cluster.sockets(), compiled.value_or("")));
   // On SIGTERM initdb lets the backend that it runs finish, so no shared memory is left.
   launch.stop_signal = SIGTERM;
   const bool customised = !options.arguments.empty() || options.locale != InitdbOptions().locale;
-  run(launch, customised ? "; check --locale (`locale -a` lists them) and --initdb-arg" : "");
+  run(launch, customised ? "; check --locale and --initdb-arg" : "");
+
+  if (compiled) fs::rename(locales, cluster.locales());
 
   // This leaves one log segment of nearly all zeros in place of several full ones.
   run(cluster.launch("pg_resetwal", {"data"}), "");

@@ -35,7 +35,9 @@ std::string access_rules(const ServerOptions& options) {
     if (!options.remote_superuser) {
       rules += fmt::format("host {} {} all reject\n", databases, superuser_name);
     }
-    rules += fmt::format("host {} all all scram-sha-256\n", databases);
+    // This method is SCRAM, except for a role whose password is stored as MD5, as PostgreSQL 13
+    // does.
+    rules += fmt::format("host {} all all md5\n", databases);
   }
   return rules;
 }
@@ -121,6 +123,12 @@ Server::Server(Cluster cluster, const ServerOptions& options)
   Launch launch = cluster_.launch("postgres", arguments);
   launch.output = launch.errors = log_.get();
   launch.stop_signal = SIGQUIT;
+  // Without these, dblink and postgres_fdw would take another server on this machine for the
+  // default. The server's processes work in the data directory, which gives a short path to the
+  // socket.
+  launch.environment["PGHOST"] =
+      socket_path_ == cluster_.sockets() ? socket_path_ : "/proc/self/cwd/../socket";
+  launch.environment["PGPORT"] = std::to_string(address_.port);
   std::vector<Fd> libraries;
   libraries.reserve(options.preloads.size());
   for (const auto& wanted : options.preloads) libraries.push_back(probe::preload(launch, wanted));

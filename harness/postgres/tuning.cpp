@@ -29,8 +29,9 @@ Settings default_settings(const Settings& given, bool durable, std::uint64_t roo
                      {"max_pred_locks_per_relation", "31"}});
   }
   if (!durable) {
-    for (const char* name :
-         {"fsync", "synchronous_commit", "full_page_writes", "wal_init_zero", "wal_recycle"}) {
+    // synchronous_commit stays on. It costs nothing without fsync, and with it off, logical
+    // decoding and standbys miss a commit that has returned.
+    for (const char* name : {"fsync", "full_page_writes", "wal_init_zero", "wal_recycle"}) {
       settings[name] = "off";
     }
     // These start write-back early to shorten an fsync that never comes.

@@ -6,12 +6,32 @@ namespace mayfly::testing {
 namespace {
 
 /// Every folder of C++ in harness/. A file may include from its own folder and from later ones.
-const std::vector<std::string> layers{
-    "cli/commands", "cli/config",   "cli/parser", "cli/output",   "bench",
-    "results",      "service",      "sandbox",    "gateway",      "builder",
-    "pool",         "snapshot",     "fixture",    "fixture/rows", "fixture/migrations",
-    "fixture/sql",  "fixture/step", "postgres",   "probe",        "probe/libraries",
-    "formats",      "os/process",   "os",         "base",         "integrations/cpp/mayfly"};
+const std::vector<std::string> layers{"cli/commands",
+                                      "cli/config",
+                                      "cli/parser",
+                                      "cli/output",
+                                      "bench",
+                                      "results",
+                                      "install",
+                                      "service",
+                                      "sandbox",
+                                      "gateway",
+                                      "builder",
+                                      "pool",
+                                      "snapshot",
+                                      "fixture",
+                                      "fixture/rows",
+                                      "fixture/migrations",
+                                      "fixture/sql",
+                                      "fixture/step",
+                                      "postgres",
+                                      "probe",
+                                      "probe/libraries",
+                                      "formats",
+                                      "os/process",
+                                      "os",
+                                      "base",
+                                      "integrations/cpp/mayfly"};
 
 /// Calls `check` with the folder, path and included name of each #include in the product.
 template <typename Check>

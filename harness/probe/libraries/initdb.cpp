@@ -1,5 +1,6 @@
 // A library of its own, embedded in mayfly and preloaded into initdb and its backends.
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <pwd.h>
 #include <sys/mman.h>
@@ -9,6 +10,7 @@
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 
 namespace {
 
@@ -37,4 +39,13 @@ extern "C" int shm_open(const char* name, int flags, mode_t mode) {
 
 extern "C" int shm_unlink(const char* name) {
   return unlink(in_run_directory(name).data());
+}
+
+// The server makes a collation of each locale that `locale -a` lists, and that ignores LOCPATH.
+extern "C" FILE* popen(const char* command, const char* mode) {
+  const auto real = reinterpret_cast<decltype(&popen)>(dlsym(RTLD_NEXT, "popen"));
+  const bool lists_locales = std::strcmp(command, "locale -a") == 0;
+  return real(
+      lists_locales ? R"(locale -a; test -z "$MAYFLY_LOCALE" || echo "$MAYFLY_LOCALE")" : command,
+      mode);
 }
