@@ -1,22 +1,19 @@
 #include "postgres/installation.hpp"
 
 #include <fcntl.h>
-#include <gnu/libc-version.h>
 
 #include <algorithm>
 #include <array>
 
-#include "base/digest.hpp"
 #include "base/strings.hpp"
-#include "os/file_digest.hpp"
 #include "os/process/process.hpp"
+#include "postgres/installation_extensions.hpp"
+#include "postgres/libpq.hpp"
 
 namespace mayfly::postgres {
 namespace {
 
-constexpr std::string_view install_hint =
-    "install one (Debian and Ubuntu: apt install postgresql; RHEL: dnf install postgresql-server "
-    "postgresql-contrib; conda: postgresql) or pass --pg BINDIR";
+constexpr const char* root_install_folder = "/opt/mayfly";
 
 bool is_present(const fs::path& path) {
   return access(path.c_str(), F_OK) == 0;
@@ -44,22 +41,6 @@ int major_in(const fs::path& share) {
   return static_cast<int>(std::strtol(&head.at(label.size()), nullptr, 10));
 }
 
-std::optional<Installation> inspect(const fs::path& folder) {
-  if (!is_present(folder / "postgres")) return std::nullopt;
-  std::error_code error;
-  const fs::path bin = fs::canonical(folder / "postgres", error).parent_path();
-  if (error || !is_present(bin / "initdb")) return std::nullopt;
-  const fs::path prefix = bin.parent_path();
-  const fs::path debian = prefix.parent_path().parent_path().parent_path() / "share/postgresql";
-  for (const fs::path& share : {prefix / "share", prefix / "share/postgresql",
-                                prefix / "share/pgsql", debian / prefix.filename()}) {
-    if (const int major = major_in(share)) return Installation{bin, share, major};
-  }
-  const auto share = ask_pg_config(bin / "pg_config", "--sharedir");
-  if (const int major = share ? major_in(*share) : 0) return Installation{bin, *share, major};
-  return std::nullopt;
-}
-
 std::vector<fs::path> likely_folders() {
   std::vector<fs::path> folders = search_path(inherited_environment());
   for (const auto& name : list_names("/usr/lib/postgresql")) {
@@ -79,29 +60,92 @@ std::vector<fs::path> likely_folders() {
   return folders;
 }
 
-/// The same on every machine that has this build. A time in whole seconds came out of a package
-/// archive; any other is when this machine wrote the file, as conda does, and the content counts.
-std::string identity_of(const fs::path& program) {
-  const std::string stamp = file_stamp(program);
-  return stamp.ends_with(".0") ? stamp : digest_of_file(program).hex();
+/// A user's own, then root's, as in an image that was built as root and runs as someone else.
+std::vector<Installation> installed_by_mayfly() {
+  std::vector<fs::path> folders{install_folder()};
+  if (!inherited_variable("MAYFLY_INSTALL_DIR") && geteuid() != 0) {
+    folders.emplace_back(root_install_folder);
+  }
+  std::vector<Installation> found;
+  for (const auto& folder : folders) {
+    for (const auto& name : list_names(folder)) {
+      if (auto one = inspect_installation(folder / name / "bin")) found.push_back(*one);
+    }
+  }
+  return found;
 }
 
-Installation supported(Installation installation) {
-  if (installation.major < oldest_tested_major) {
-    throw Error("{} holds PostgreSQL {}, and mayfly needs {} or newer; {}",
-                installation.bin.string(), installation.major, oldest_tested_major, install_hint);
+std::vector<Installation> installed_otherwise() {
+  std::vector<Installation> found;
+  for (const auto& folder : likely_folders()) {
+    if (auto one = inspect_installation(folder)) found.push_back(*one);
   }
-  return installation;
+  return found;
+}
+
+/// Sorts each group by version, joins them in order, and drops repeats.
+std::vector<Installation> in_order(std::vector<std::vector<Installation>> groups) {
+  const auto rank = [](const Installation& installation) {
+    const int major = installation.major;
+    return std::pair(major >= oldest_tested_major && major <= newest_tested_major, major);
+  };
+  std::vector<Installation> all;
+  for (auto& group : groups) {
+    std::ranges::stable_sort(group, std::greater(), rank);
+    for (const auto& one : group) {
+      if (std::ranges::count(all, one.bin, &Installation::bin) == 0) all.push_back(one);
+    }
+  }
+  // A server that is too old to run must not hide one of `mayfly install`.
+  std::ranges::stable_partition(
+      all, [](const Installation& one) { return one.major >= oldest_tested_major; });
+  return all;
 }
 
 Installation installation_in(const fs::path& folder) {
   for (const fs::path& bin : {folder, folder / "bin"}) {
-    if (const auto found = inspect(bin)) return supported(*found);
+    if (const auto found = inspect_installation(bin)) return *found;
   }
   throw Error(
       "no PostgreSQL server in {}; --pg takes a major version, or the folder that holds postgres "
       "and initdb",
       folder.string());
+}
+
+std::string how_to_get(std::optional<int> major, const std::vector<std::string>& extensions) {
+  return fmt::format(
+      "run `{}`, or install one (Debian and Ubuntu: apt install postgresql; RHEL: dnf install "
+      "postgresql-server postgresql-contrib), or pass --pg BINDIR",
+      install_command(major.value_or(newest_tested_major), extensions));
+}
+
+/// The installations that `wanted` allows, the preferred first. There is at least one.
+std::vector<Installation> candidates_for(const std::string& wanted,
+                                         const std::vector<std::string>& extensions) {
+  const auto major = parse_number<int>(wanted);
+  if (!wanted.empty() && !major) return {installation_in(wanted)};
+  std::vector<Installation> allowed;
+  std::vector<std::string> others;
+  for (const auto& one :
+       major ? in_order({installed_by_mayfly(), installed_otherwise()}) : list_installations()) {
+    if (!major || one.major == *major) {
+      allowed.push_back(one);
+    } else {
+      others.push_back(fmt::format("{} in {}", one.major, one.bin.string()));
+    }
+  }
+  if (!allowed.empty()) return allowed;
+  if (major && *major < oldest_tested_major) {
+    throw Error("no PostgreSQL {} found, and mayfly needs {} or newer", *major,
+                oldest_tested_major);
+  }
+  const std::string remedy = how_to_get(major, extensions);
+  if (!others.empty()) {
+    throw Error("no PostgreSQL {} found, only {}; {}", wanted, join(others, ", "), remedy);
+  }
+  const bool client_only = find_program("psql", inherited_environment()).has_value();
+  throw Error("no PostgreSQL server found{}; {}", client_only ? ", only its client programs" : "",
+              remedy);
 }
 
 }  // namespace
@@ -113,39 +157,6 @@ std::string Installation::program(const std::string& name) const {
       "{} is missing; install PostgreSQL {}'s client and contrib programs (Debian and Ubuntu: "
       "postgresql-{}; RHEL: postgresql and postgresql-contrib)",
       path.string(), major, major);
-}
-
-std::string Installation::fingerprint() const {
-  Hasher hasher;
-  hasher.add_field("folder", bin.string())
-      .add_field("postgres", identity_of(bin / "postgres"))
-      .add_field("initdb", identity_of(bin / "initdb"))
-      .add_field("libc", gnu_get_libc_version())
-      .add_field("locales", join(list_names("/usr/lib/locale"), "/"));
-  // Its size only: every machine generates the archive at a time of its own.
-  std::error_code absent;
-  hasher.add_field("locale archive",
-                   std::to_string(fs::file_size("/usr/lib/locale/locale-archive", absent)));
-  return hasher.digest().hex();
-}
-
-std::string Installation::extension_fingerprint() const {
-  const fs::path prefix = bin.parent_path();
-  fs::path modules;
-  for (const char* folder : {"lib/postgresql", "lib64/pgsql", "lib"}) {
-    modules = prefix / folder;
-    if (is_present(modules / "plpgsql.so")) break;
-  }
-  Hasher hasher;
-  hasher.add_field("time zones", file_stamp("/usr/share/zoneinfo/tzdata.zi"));
-  const std::string extensions = share / "extension/";
-  for (const auto& name : list_names(extensions)) {
-    hasher.add_field(name, file_stamp(extensions + name));
-    if (name.ends_with(".control")) {
-      hasher.add_field("module", file_stamp((modules / name).replace_extension(".so")));
-    }
-  }
-  return hasher.digest().hex();
 }
 
 std::string Installation::path_for(const Environment& environment) const {
@@ -163,37 +174,58 @@ std::string Installation::path_for(const Environment& environment) const {
   return join({folders.begin(), folders.end()}, ":");
 }
 
-std::vector<Installation> list_installations() {
-  const auto rank = [](const Installation& installation) {
-    const int major = installation.major;
-    return std::pair(major >= oldest_tested_major && major <= newest_tested_major, major);
-  };
-  std::vector<Installation> found;
-  for (const auto& folder : likely_folders()) {
-    const auto installation = inspect(folder);
-    const auto same = [&](const Installation& other) { return other.bin == installation->bin; };
-    const auto worse = [&](const Installation& other) { return rank(other) < rank(*installation); };
-    if (installation && std::none_of(found.begin(), found.end(), same)) {
-      found.insert(std::find_if(found.begin(), found.end(), worse), *installation);
-    }
-  }
-  return found;
+fs::path install_folder() {
+  if (const auto folder = inherited_variable("MAYFLY_INSTALL_DIR")) return fs::absolute(*folder);
+  if (geteuid() == 0) return root_install_folder;
+  if (const auto base = inherited_variable("XDG_DATA_HOME")) return fs::absolute(*base) / "mayfly";
+  if (const auto home = inherited_variable("HOME")) return fs::path(*home) / ".local/share/mayfly";
+  return {};
 }
 
-Installation find_installation(const std::string& wanted) {
-  const auto major = parse_number<int>(wanted);
-  if (!wanted.empty() && !major) return installation_in(wanted);
-  std::vector<std::string> others;
-  for (const auto& installation : list_installations()) {
-    if (!major || installation.major == *major) return supported(installation);
-    others.push_back(fmt::format("{} in {}", installation.major, installation.bin.string()));
+fs::path installed_link(const fs::path& folder, int major) {
+  return folder / fmt::format("postgresql-{}", major);
+}
+
+std::optional<Installation> inspect_installation(const fs::path& folder) {
+  if (!is_present(folder / "postgres")) return std::nullopt;
+  std::error_code error;
+  const fs::path bin = fs::canonical(folder / "postgres", error).parent_path();
+  if (error || !is_present(bin / "initdb")) return std::nullopt;
+  const fs::path prefix = bin.parent_path();
+  const fs::path debian = prefix.parent_path().parent_path().parent_path() / "share/postgresql";
+  for (const fs::path& share : {prefix / "share", prefix / "share/postgresql",
+                                prefix / "share/pgsql", debian / prefix.filename()}) {
+    if (const int major = major_in(share)) return Installation{bin, share, major};
   }
-  if (!others.empty()) {
-    throw Error("no PostgreSQL {} found, only {}; {}", wanted, join(others, ", "), install_hint);
+  const auto share = ask_pg_config(bin / "pg_config", "--sharedir");
+  if (const int major = share ? major_in(*share) : 0) return Installation{bin, *share, major};
+  return std::nullopt;
+}
+
+std::vector<Installation> list_installations() {
+  return in_order({installed_otherwise(), installed_by_mayfly()});
+}
+
+Installation find_installation(const std::string& wanted,
+                               const std::vector<std::string>& extensions) {
+  const auto candidates = candidates_for(wanted, extensions);
+  const auto complete = std::ranges::find_if(candidates, [&](const Installation& one) {
+    return missing_extensions(one, extensions).empty();
+  });
+  const Installation& chosen = complete != candidates.end() ? *complete : candidates.front();
+  if (chosen.major < oldest_tested_major) {
+    throw Error("{} holds PostgreSQL {}, and mayfly needs {} or newer; {}", chosen.bin.string(),
+                chosen.major, oldest_tested_major, how_to_get(std::nullopt, extensions));
   }
-  const bool client_only = find_program("psql", inherited_environment()).has_value();
-  throw Error("no PostgreSQL server found{}; {}", client_only ? ", only its client programs" : "",
-              install_hint);
+  if (complete == candidates.end()) {
+    const bool is_pinned_folder = !wanted.empty() && !parse_number<int>(wanted);
+    throw Error("PostgreSQL {} in {} lacks {}; install that there, or run `{}`{}", chosen.major,
+                chosen.bin.string(), join(missing_extensions(chosen, extensions), " and "),
+                install_command(chosen.major, extensions),
+                is_pinned_folder ? fmt::format(" and set `pg: {}`", chosen.major) : "");
+  }
+  prefer_libpq_of(chosen.bin.parent_path());
+  return chosen;
 }
 
 }  // namespace mayfly::postgres
