@@ -18,17 +18,6 @@ std::vector<std::string> code_lines(std::string_view text) {
   return lines;
 }
 
-size_t text_width(std::string_view text) {
-  return std::ranges::count_if(text, [](unsigned char c) { return (c & 0xc0) != 0x80; });
-}
-
-std::string shorten(std::string text, size_t width) {
-  if (text_width(text) <= width) return text;
-  size_t end = 0;
-  for (size_t seen = 0; (seen += text_width({&text[end], 1})) <= width - 3;) ++end;
-  return text.replace(end, std::string::npos, "...");
-}
-
 std::string escape_html(std::string_view text) {
   std::string escaped = replace_all(one_line(text), "&", "&amp;");
   for (const auto& [character, entity] :

@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/layout.hpp"
 #include "results/document.hpp"
 
 namespace mayfly::results {
@@ -20,12 +21,6 @@ std::string one_line(std::string_view text);
 
 /// The lines of `text`, each as one_line() gives it.
 std::vector<std::string> code_lines(std::string_view text);
-
-/// The characters in UTF-8 text.
-size_t text_width(std::string_view text);
-
-/// At most `width` characters, the last three of them dots if some were cut.
-std::string shorten(std::string text, size_t width);
 
 /// For element content and quoted attributes, in HTML and SVG.
 std::string escape_html(std::string_view text);

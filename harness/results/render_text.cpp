@@ -28,7 +28,8 @@ std::vector<size_t> column_widths(const Table& table) {
   std::vector<size_t> widths;
   for (const auto& column : table.columns) {
     size_t width = text_width(column.title);
-    for (const auto& row : table.rows) width = std::max(width, text_width(row[widths.size()].text));
+    for (const auto& row : table.rows)
+      width = std::max(width, text_width(one_line(row[widths.size()].text)));
     widths.push_back(width);
   }
   const size_t whole = std::accumulate(widths.begin(), widths.end(), 2 * widths.size());
@@ -45,14 +46,7 @@ class Terminal {
 
   [[nodiscard]] std::string prose(const std::string& text, std::string_view style = "",
                                   const std::string& lead = "  ") const {
-    std::vector<std::string> lines;
-    for (const auto& word : split(one_line(text), ' ')) {
-      if (lines.empty() || lead.size() + text_width(lines.back() + word) >= prose_width) {
-        lines.push_back(word);
-      } else {
-        lines.back() += " " + word;
-      }
-    }
+    auto lines = wrap_words(one_line(text), prose_width - lead.size());
     for (auto& line : lines) line = paint(line, style);
     return text.empty() ? "" : lead + join(lines, "\n" + std::string(lead.size(), ' ')) + "\n";
   }
@@ -82,24 +76,19 @@ class Terminal {
 
   std::string operator()(const Table& table) const {
     const auto widths = column_widths(table);
-    const auto line = [&](const std::vector<Table::Cell>& cells, std::string_view style) {
-      std::string text;
-      for (size_t i = 0; i < cells.size(); ++i) {
-        const std::string content = shorten(one_line(cells[i].text), widths[i]);
-        const std::string padding(widths[i] - text_width(content), ' ');
-        const std::string shown =
-            paint(content, cells[i].verdict ? colour_of(cells[i].verdict) : style);
-        const bool right = table.columns[i].kind == Table::Kind::number;
-        text += "  " + (right ? padding + shown : i + 1 < cells.size() ? shown + padding : shown);
+    TextRows rows(1);
+    std::vector<bool> to_the_right;
+    for (const auto& [title, kind] : table.columns) {
+      rows.front().push_back(paint(one_line(title), faint));
+      to_the_right.push_back(kind == Table::Kind::number);
+    }
+    for (const auto& cells : table.rows) {
+      auto& row = rows.emplace_back();
+      for (const auto& [text, verdict] : cells) {
+        row.push_back(paint(shorten(one_line(text), widths[row.size()]), colour_of(verdict)));
       }
-      return text + "\n";
-    };
-    std::vector<Table::Cell> titles;
-    titles.reserve(table.columns.size());
-    for (const auto& column : table.columns) titles.emplace_back(column.title);
-    std::string text = line(titles, faint);
-    for (const auto& row : table.rows) text += line(row, "");
-    return text;
+    }
+    return align_columns(rows, "  ", to_the_right);
   }
 
   std::string operator()(const auto& /*chart*/) const { return ""; }

@@ -1,13 +1,9 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include "base/layout.hpp"
 
 namespace mayfly::cli {
 
-using Table = std::vector<std::vector<std::string>>;
-
-/// One line for each row, after `indent`, with the columns aligned left and two spaces apart.
-std::string align_columns(const Table& rows, const std::string& indent = "");
+using Table = TextRows;
 
 }  // namespace mayfly::cli

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/layout.hpp"
 #include "base/strings.hpp"
 
 namespace mayfly::cli {
@@ -10,19 +11,10 @@ namespace {
 constexpr size_t line_width = 100;
 
 std::string entry(const std::string& term, size_t indent, const std::string& text) {
-  std::string lines = "  " + term;
-  size_t column = lines.size();
-  if (column + 1 > indent) column = line_width;
-  for (const auto& word : split(text, ' ')) {
-    if (column + 1 + word.size() > line_width) {
-      lines += '\n';
-      column = 0;
-    }
-    const size_t start = std::max(indent, column) + 1;
-    lines.append(start - column, ' ').append(word);
-    column = start + word.size();
-  }
-  return lines + '\n';
+  const std::string margin(indent + 1, ' ');
+  const std::string start = "  " + term;
+  return (start.size() < indent ? start + margin.substr(start.size()) : start + "\n" + margin) +
+         join(wrap_words(text, line_width - margin.size()), "\n" + margin) + "\n";
 }
 
 }  // namespace

@@ -78,7 +78,7 @@ TEST_CASE("the terminal's columns line up, whatever the characters") {
   CHECK(results::render_text(document, false) ==
         "\nTitle\n  Name     n\n  größe    1\n  x      100\n");
   CHECK_CONTAINS(results::render_text(document, true), "\033[1mTitle\033[0m");
-  CHECK(results::shorten("ééééé", 4) == "é...");
+  CHECK(shorten("ééééé", 4) == "é...");
 }
 
 TEST_CASE("the page is whole in itself and shows every trial") {
