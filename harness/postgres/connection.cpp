@@ -8,23 +8,16 @@
 
 #include "base/strings.hpp"
 #include "os/signals.hpp"
+#include "postgres/libpq.hpp"
 
 namespace mayfly::postgres {
 namespace {
 
-// libpq brings some twenty libraries with it. Linked, they would load before main and delay every
-// server's start; opened on demand, they load while the server starts.
-void* libpq() {
-  static void* const library = dlopen("libpq.so.5", RTLD_LAZY);
-  if (library == nullptr) throw Error("cannot load libpq.so.5; install libpq (Debian: libpq5)");
-  return library;
-}
-
-#define PQ(function)                                                               \
-  [] {                                                                             \
-    static const auto found =                                                      \
-        reinterpret_cast<decltype(&PQ##function)>(dlsym(libpq(), "PQ" #function)); \
-    return found;                                                                  \
+#define PQ(function)                                                                      \
+  [] {                                                                                    \
+    static const auto found =                                                             \
+        reinterpret_cast<decltype(&PQ##function)>(dlsym(libpq_handle(), "PQ" #function)); \
+    return found;                                                                         \
   }()
 
 using Result = std::unique_ptr<PGresult, void (*)(PGresult*)>;
@@ -224,7 +217,7 @@ ConnectionKeywords parse_connection_string(const std::string& text) {
 }
 
 void load_libpq() {
-  libpq();
+  libpq_handle();
 }
 
 }  // namespace mayfly::postgres

@@ -18,12 +18,6 @@ constexpr int socket_port = 5432;
 constexpr size_t longest_socket_folder = 92;
 constexpr std::uint64_t log_window = 1 << 16;
 
-std::string client_host(const std::string& listen) {
-  const std::string first(trim(split(listen, ',').front()));
-  if (first == "*" || first == "0.0.0.0") return "127.0.0.1";
-  return first == "::" ? "::1" : first;
-}
-
 std::string access_rules(const ServerOptions& options) {
   std::string rules = "local all all trust\nlocal replication all trust\n";
   // On loopback no one can listen in, so the password goes as it is and spares SCRAM's round trips.
@@ -63,6 +57,12 @@ bool says_ready(const fs::path& pid_file) {
 
 }  // namespace
 
+std::string Network::client_host() const {
+  const std::string first(trim(split(listen, ',').front()));
+  if (first == "*" || first == "0.0.0.0") return "127.0.0.1";
+  return first == "::" ? "::1" : first;
+}
+
 bool Network::is_local() const {
   const auto addresses = split(listen, ',');
   return socket_only || std::all_of(addresses.begin(), addresses.end(), [](const auto& listed) {
@@ -101,7 +101,7 @@ Server::Server(Cluster cluster, const ServerOptions& options)
     socket_path_ = fmt::format("/proc/{}/fd/{}", getpid(), sockets_.get());
   }
   const Network& network = options.network;
-  address_.host = network.socket_only ? socket_path_ : client_host(network.listen);
+  address_.host = network.socket_only ? socket_path_ : network.client_host();
   address_.port = network.port != 0     ? network.port
                   : network.socket_only ? socket_port
                                         : port_of(reservation_ = reserve_port());

@@ -21,6 +21,9 @@ struct Network {
 
   /// Whether only this machine can connect.
   [[nodiscard]] bool is_local() const;
+
+  /// The address by which a client on this machine reaches `listen`.
+  [[nodiscard]] std::string client_host() const;
 };
 
 struct ServerOptions {

@@ -8,6 +8,7 @@ std::vector<Command> all_commands() {
        {experiment_subcommands(), service_subcommands(), snapshot_subcommands()}) {
     commands.insert(commands.end(), group.begin(), group.end());
   }
+  commands.push_back(install_subcommand());
   return commands;
 }
 

@@ -8,6 +8,7 @@ namespace mayfly::cli {
 std::vector<Command> all_commands();
 
 Command run_subcommand();
+Command install_subcommand();
 
 /// bench, compare and report.
 std::vector<Command> experiment_subcommands();
