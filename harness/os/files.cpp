@@ -155,6 +155,11 @@ void make_private_directories(const fs::path& path) {
   throw_errno("cannot create the folder {}", path.string());
 }
 
+fs::path working_directory() {
+  std::error_code deleted;
+  return fs::current_path(deleted);
+}
+
 std::vector<std::string> list_names(const fs::path& directory) {
   std::vector<std::string> names;
   const Fd folder(open(directory.c_str(), folder_flags));

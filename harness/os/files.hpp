@@ -42,6 +42,9 @@ void write_file(const fs::path& path, std::string_view content, mode_t mode = 06
 /// Creates the folder and its missing parents, for their owner alone.
 void make_private_directories(const fs::path& path);
 
+/// Empty if it has been deleted.
+fs::path working_directory();
+
 /// The names in a folder, sorted; none where it cannot be read.
 std::vector<std::string> list_names(const fs::path& directory);
 

@@ -1,5 +1,6 @@
 #include "postgres/access.hpp"
 
+#include "base/strings.hpp"
 #include "formats/pairs.hpp"
 
 namespace mayfly::postgres {
@@ -25,8 +26,26 @@ Environment client_variables(const Endpoint& endpoint, const Environment& patter
   return variables;
 }
 
+std::vector<std::string> displaced_variables(const Environment& variables) {
+  const Environment steered = steer_clients(inherited_environment(), variables);
+  const Environment outer =
+      formats::unpack_pairs(inherited_variable(templates_variable).value_or(""));
+  std::vector<std::string> names;
+  for (const auto& [name, value] : inherited_environment()) {
+    const auto pattern = outer.find(name);
+    // A constant that has another value by now was set by the user. No command works without PATH.
+    const bool is_outer = pattern != outer.end() && name != "PATH" &&
+                          (pattern->second == value || contains(pattern->second, "{"));
+    if (!variables.contains(name) &&
+        (is_outer || name == seeding_variable || !steered.contains(name)))
+      names.push_back(name);
+  }
+  return names;
+}
+
 Environment client_environment(const Installation& installation, const Environment& variables) {
   Environment environment = steer_clients(inherited_environment(), variables);
+  for (const auto& name : displaced_variables(variables)) environment.erase(name);
   environment["PATH"] = installation.path_for(environment);
   return environment;
 }

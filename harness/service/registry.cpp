@@ -41,8 +41,9 @@ struct stat status_of(const Fd& file) {
   return status;
 }
 
-fs::path path_of(const std::string& name) {
-  return state_folder() / (name + std::string(suffix));
+fs::path path_of(const ServiceId& id) {
+  return state_folder() /
+         fmt::format("{}{}{}{}", id.name, id.scope.empty() ? "" : "@", id.scope, suffix);
 }
 
 /// The state folder, locked for a moment against all other processes. The default one exists only
@@ -81,35 +82,9 @@ class LockedFolder {
   Fd fd_;
 };
 
-std::string pack(const ServiceRecord& record) {
-  return formats::pack_pairs({{"variables", formats::pack_pairs(record.variables)},
-                              {"host", record.endpoint.host},
-                              {"port", std::to_string(record.endpoint.port)},
-                              {"user", record.endpoint.user},
-                              {"password", record.endpoint.password},
-                              {"database", record.endpoint.database},
-                              {"bin", record.installation.bin},
-                              {"version", record.version},
-                              {"storage", record.storage},
-                              {"folder", record.folder},
-                              {"started", std::to_string(record.started)}});
-}
-
-std::optional<ServiceRecord> unpack(Environment fields) {
-  if (!fields.contains("variables")) return std::nullopt;
-  return ServiceRecord{.variables = formats::unpack_pairs(fields["variables"]),
-                       .endpoint = {fields["host"], parse_number<int>(fields["port"]).value_or(0),
-                                    fields["user"], fields["password"], fields["database"]},
-                       .installation = {.bin = fields["bin"]},
-                       .version = fields["version"],
-                       .storage = fields["storage"],
-                       .folder = fields["folder"],
-                       .started = parse_number<std::time_t>(fields["started"]).value_or(0)};
-}
-
-std::optional<Service> look_up(const LockedFolder& folder, const std::string& name,
+std::optional<Service> look_up(const LockedFolder& folder, const ServiceId& id,
                                const Notify& notify) {
-  const fs::path path = path_of(name);
+  const fs::path path = path_of(id);
   struct stat status{};
   if (!folder || lstat(path.c_str(), &status) != 0) return std::nullopt;
   Fd file(open(path.c_str(), O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
@@ -118,14 +93,14 @@ std::optional<Service> look_up(const LockedFolder& folder, const std::string& na
   const std::string content = read_tail(file.get());
   if (!content.starts_with(signature)) return std::nullopt;
   Environment fields = formats::unpack_pairs(content);
-  if (is_alive) return Service(name, std::move(file), unpack(fields));
+  if (is_alive) return Service(id, std::move(file), fields);
   if (status_of(file).st_nlink == 0) return std::nullopt;
 
-  if (fields.contains("folder"))
-    sandbox::sweep_run_directories(fs::path(fields["folder"]).parent_path());
+  if (const auto record = read_record(fields))
+    sandbox::sweep_run_directories(record->folder.parent_path());
   unlink(path.c_str());
   fields.emplace("failure", "its supervisor was killed");
-  notify(fmt::format("'{}' has ended, and its data is removed: {}", name, fields["failure"]));
+  notify(fmt::format("'{}' has ended, and its data is removed: {}", id.name, fields["failure"]));
   return std::nullopt;
 }
 
@@ -161,23 +136,24 @@ std::optional<pid_t> Service::pid() const {
   return holder(file_, life);
 }
 
-void Service::keep_awake() const {
+bool Service::keep_awake() const {
   struct flock shared = range(use, F_RDLCK);
-  fcntl(file_.get(), F_OFD_SETLK, &shared);
+  if (fcntl(file_.get(), F_OFD_SETLK, &shared) != 0) return false;
   futimens(file_.get(), nullptr);
+  return pid().has_value();
 }
 
 void Service::stop() const {
   const auto id = pid();
   if (!id) return;
-  if (*id <= 0) throw Error("'{}' runs in another container; stop it from there", name_);
+  if (*id <= 0) throw Error("'{}' runs in another container; stop it from there", name());
   const Fd process = open_process(*id);
   const Fd front = open_parent(*id);
   // If the lock is still held, the id had not passed to another process when it was opened.
   if (pid() != id) return;
   const auto send = [&](int signal) {
     if (syscall(SYS_pidfd_send_signal, process.get(), signal, nullptr, 0) != 0 && errno != ESRCH) {
-      throw_errno("cannot stop '{}', process {}", name_, *id);
+      throw_errno("cannot stop '{}', process {}", name(), *id);
     }
   };
   send(stop_request);
@@ -192,38 +168,44 @@ std::vector<Service> list_services(const Notify& notify) {
   std::vector<Service> services;
   for (const auto& file : list_names(state_folder())) {
     if (!file.ends_with(suffix)) continue;
-    auto service = look_up(folder, file.substr(0, file.size() - suffix.size()), notify);
+    const auto parts = split(file.substr(0, file.size() - suffix.size()), '@');
+    auto service = look_up(folder, {parts.front(), parts.size() > 1 ? parts[1] : ""}, notify);
     if (service) services.push_back(std::move(*service));
   }
   return services;
 }
 
-std::optional<Service> find_service(const std::string& name, const Notify& notify) {
-  return look_up(LockedFolder(LockedFolder::leave), name, notify);
+std::optional<Service> find_service(const ServiceId& id, const Notify& notify) {
+  return look_up(LockedFolder(LockedFolder::leave), id, notify);
 }
 
-Service ready_service(const std::string& name, const Notify& notify) {
-  while (auto service = find_service(name, notify)) {
-    if (service->record()) return std::move(*service);
-    wait_for({}, Seconds(0.01));
+std::optional<Service> when_ready(std::optional<Service> service, const Notify& notify) {
+  while (service && !(service->record() && service->keep_awake())) {
+    wait_for({}, Seconds(0.005));
+    service = find_service(ServiceId(service->id()), notify);
   }
-  std::vector<std::string> others;
-  for (const auto& service : list_services(notify)) others.push_back(service.name());
-  throw Error("'{}' is not running; start it with `mayfly start --name {}`{}", name, name,
-              others.empty() ? "" : ", or pass --name one of: " + join(others, ", "));
+  return service;
 }
 
-Registration::Registration(const std::string& name, const Notify& notify) : path_(path_of(name)) {
+void stop_service(const Service& service, const Notify& notify) {
+  service.stop();
+  find_service(service.id(), notify);
+}
+
+AlreadyRunning::AlreadyRunning(const std::string& name)
+    : Error(
+          "'{0}' is already running; `mayfly env --name {0}` prints its variables, --if-needed "
+          "keeps it unless it is stale, --replace starts it anew, and another --name starts a "
+          "second server",
+          name) {}
+
+Registration::Registration(const ServiceId& id, const Owner& owner, const Notify& notify)
+    : path_(path_of(id)) {
   const LockedFolder folder(LockedFolder::create);
-  if (look_up(folder, name, notify)) {
-    throw Error(
-        "'{0}' is already running; `mayfly env --name {0}` prints its variables, --replace starts "
-        "it anew, and another --name starts a second server",
-        name);
-  }
+  if (look_up(folder, id, notify)) throw AlreadyRunning(id.name);
   file_ = open_file(path_, O_RDWR | O_CREAT | O_EXCL);
   try {
-    write_all(file_.get(), signature);
+    write_all(file_.get(), std::string(signature) + formats::pack_pairs(fields_of(owner)));
   } catch (const SystemError& error) {
     unlink(path_.c_str());
     throw SystemError(error.code(), "cannot write " + path_.string());
@@ -244,7 +226,8 @@ Registration::~Registration() {
 
 void Registration::publish(const ServiceRecord& record) {
   const LockedFolder folder(LockedFolder::leave);
-  write_all(file_.get(), pack(record));
+  write_all(file_.get(), "&" + formats::pack_pairs(fields_of(record)));
+  stamp_ = file_stamp(path_);
 }
 
 void Registration::leave_failure(const std::string& reason) {
@@ -261,6 +244,11 @@ bool Registration::is_listed() const {
 bool Registration::was_kept_awake() {
   const std::string before = std::exchange(stamp_, file_stamp(path_));
   return holder(file_, use) || stamp_ != before;
+}
+
+bool Registration::close_if_unused() {
+  struct flock exclusive = range(use, F_WRLCK);
+  return fcntl(file_.get(), F_SETLK, &exclusive) == 0;
 }
 
 }  // namespace mayfly::service

@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "base/error.hpp"
 #include "base/notify.hpp"
-#include "postgres/endpoint.hpp"
-#include "postgres/installation.hpp"
+#include "service/record.hpp"
 
-// A started server has one private file, NAME.mayfly, in the state folder. Its supervisor locks
+// A started server has one private file in the state folder. Its supervisor locks
 // the file for as long as it lives, so the kernel says whether it runs and which process it is.
 
 namespace mayfly::service {
@@ -28,24 +28,24 @@ fs::path state_folder();
 /// Throws unless `name` can name a started server.
 void check_service_name(const std::string& name);
 
-/// What a supervisor tells other processes.
-struct ServiceRecord {
-  Environment variables;
-  postgres::Endpoint endpoint;
-  postgres::Installation installation;  ///< Only its `bin` is kept.
-  std::string version;
-  std::string storage;
-  fs::path folder;  ///< The run directory.
-  std::time_t started = 0;
+/// Names a state file: NAME.mayfly, or NAME@SCOPE.mayfly.
+struct ServiceId {
+  std::string name;
+  std::string scope;  ///< Tells servers of one name apart; empty where the name is enough.
 };
 
 /// A supervisor that was alive when it was looked up.
 class Service {
  public:
-  Service(std::string name, Fd file, std::optional<ServiceRecord> record)
-      : name_(std::move(name)), file_(std::move(file)), record_(std::move(record)) {}
+  Service(ServiceId id, Fd file, const Environment& fields)
+      : id_(std::move(id)),
+        file_(std::move(file)),
+        owner_(read_owner(fields)),
+        record_(read_record(fields)) {}
 
-  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const ServiceId& id() const { return id_; }
+  [[nodiscard]] const std::string& name() const { return id_.name; }
+  [[nodiscard]] const Owner& owner() const { return owner_; }
 
   /// Nothing while the server is starting.
   [[nodiscard]] const std::optional<ServiceRecord>& record() const { return record_; }
@@ -53,31 +53,41 @@ class Service {
   /// Nothing once it has ended; 0 if it is in another process namespace.
   [[nodiscard]] std::optional<pid_t> pid() const;
 
-  /// Holds off the idle timeout for as long as this object lives.
-  void keep_awake() const;
+  /// Holds off the idle timeout for as long as this object lives. False if it is too late, as the
+  /// supervisor has decided to end.
+  [[nodiscard]] bool keep_awake() const;
 
   /// Returns once the supervisor has ended. Throws Interrupted.
   void stop() const;
 
  private:
-  std::string name_;
+  ServiceId id_;
   Fd file_;
+  Owner owner_;
   std::optional<ServiceRecord> record_;
 };
 
 /// This user's, by name. What a dead supervisor left is removed, with a line to `notify`.
 std::vector<Service> list_services(const Notify& notify);
-std::optional<Service> find_service(const std::string& name, const Notify& notify);
+std::optional<Service> find_service(const ServiceId& id, const Notify& notify);
 
-/// Waits for a server that is still starting. Throws an Error if there is none.
-Service ready_service(const std::string& name, const Notify& notify);
+/// Waits for a server that is still starting, and keeps it awake. Nothing if it ends first.
+std::optional<Service> when_ready(std::optional<Service> service, const Notify& notify);
+
+/// Stops the server and removes what it left if it had to be killed.
+void stop_service(const Service& service, const Notify& notify);
+
+class AlreadyRunning : public Error {
+ public:
+  explicit AlreadyRunning(const std::string& name);
+};
 
 /// A supervisor's hold on a name. Its process must not look services up meanwhile: closing any
 /// descriptor of the file would release the lock.
 class Registration {
  public:
-  /// Throws an Error if the name is running.
-  Registration(const std::string& name, const Notify& notify);
+  /// Throws AlreadyRunning.
+  Registration(const ServiceId& id, const Owner& owner, const Notify& notify);
   Registration(const Registration&) = delete;
   Registration& operator=(const Registration&) = delete;
   ~Registration();
@@ -93,6 +103,9 @@ class Registration {
 
   /// Whether keep_awake() is in force, or has been since the last call.
   bool was_kept_awake();
+
+  /// Makes every later keep_awake() fail, unless one is in force. Returns whether it did.
+  bool close_if_unused();
 
  private:
   fs::path path_;

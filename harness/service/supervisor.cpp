@@ -41,29 +41,32 @@ Ending watch(const sandbox::Sandbox& sandbox, Registration& registration,
     if (!idle_timeout) continue;
     const auto before = std::exchange(traces, traces_of_clients(sandbox));
     if (registration.was_kept_awake() || !traces || traces != before) idle.lap();
-    if (idle.seconds() >= idle_timeout->count()) return Ending::idle;
+    if (idle.seconds() >= idle_timeout->count() && registration.close_if_unused())
+      return Ending::idle;
+  }
+  return Ending::server_died;
+}
+
+Ending watch_attached(const sandbox::Sandbox& sandbox, Registration& registration) {
+  // The process that started the server attaches a moment after it is ready, unless it has died.
+  constexpr Seconds time_to_attach{2};
+  const Stopwatch waited;
+  bool was_used = false;
+  while (!wait_for({{sandbox.server().fd()}}, Seconds(0.05))) {
+    was_used =
+        was_used || registration.was_kept_awake() || waited.seconds() > time_to_attach.count();
+    if (was_used && registration.close_if_unused()) return Ending::asked;
   }
   return Ending::server_died;
 }
 
 }  // namespace
 
-ServiceRecord describe(const sandbox::Sandbox& sandbox, const std::string& name) {
-  Environment variables = sandbox.variables();
-  variables[server_variable] = name;
-  return {.variables = variables,
-          .endpoint = sandbox.endpoint(),
-          .installation = sandbox.cluster().installation,
-          .version = sandbox.server_version(),
-          .storage = sandbox::storage_name(sandbox.place().storage),
-          .folder = sandbox.cluster().folder,
-          .started = std::time(nullptr)};
-}
-
 Ending supervise(const sandbox::Sandbox& sandbox, Registration& registration,
-                 std::optional<Seconds> idle_timeout) {
+                 const Lifetime& lifetime) {
   try {
-    return watch(sandbox, registration, idle_timeout);
+    return lifetime.ends_with_last_user ? watch_attached(sandbox, registration)
+                                        : watch(sandbox, registration, lifetime.idle_timeout);
   } catch (const Interrupted& interrupted) {
     if (interrupted.signal != stop_request) throw;
     return Ending::asked;

@@ -7,7 +7,11 @@
 
 namespace mayfly::service {
 
-ServiceRecord describe(const sandbox::Sandbox& sandbox, const std::string& name);
+/// When a started server ends by itself. By default it never does.
+struct Lifetime {
+  std::optional<Seconds> idle_timeout;
+  bool ends_with_last_user = false;  ///< As soon as no process keeps it awake.
+};
 
 enum class Ending { asked, idle, unlisted, server_died };
 
@@ -15,6 +19,6 @@ enum class Ending { asked, idle, unlisted, server_died };
 /// or takes a database, and no `mayfly exec` runs. Throws Interrupted for any signal but
 /// stop_request.
 Ending supervise(const sandbox::Sandbox& sandbox, Registration& registration,
-                 std::optional<Seconds> idle_timeout);
+                 const Lifetime& lifetime);
 
 }  // namespace mayfly::service

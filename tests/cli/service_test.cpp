@@ -67,7 +67,7 @@ TEST_CASE_FIXTURE(ServiceProject, "names keep servers apart") {
   start({"--name", "a", "--database", "first"});
   start({"--name", "B.2", "--database", "second"});
   CHECK(exec("select current_database()", {"--name", "B.2"}) == "second");
-  CHECK_CONTAINS(mayfly({"env"}).errors, "B.2, a");
+  CHECK_CONTAINS(mayfly({"env"}).errors, "'B.2' of ");
   CHECK(mayfly({"stop", "--name", "B.2"}).status == 0);
   CHECK(exec("select current_database()", {"--name", "a"}) == "first");
   for (const char* name : {"", "../a", "a b", ".", "--all"}) {
@@ -90,7 +90,7 @@ TEST_CASE_FIXTURE(ServiceProject, "a start that fails says why and leaves nothin
 TEST_CASE_FIXTURE(ServiceProject, "the password is its owner's alone") {
   CHECK(shell("umask 0; mayfly start --password sesame --password=sesame").status == 0);
   CHECK(fs::status(state()).permissions() == fs::perms::owner_all);
-  CHECK(fs::status(state() / "default.mayfly").permissions() ==
+  CHECK(fs::status(state() / list_names(state()).at(0)).permissions() ==
         (fs::perms::owner_read | fs::perms::owner_write));
   CHECK_FALSE(contains(read_file("/proc/" + status("pid") + "/cmdline"), "sesame"));
   CHECK_FALSE(contains(mayfly({"status", "--format", "json"}).output, "sesame"));
@@ -110,11 +110,11 @@ TEST_CASE_FIXTURE(ServiceProject, "the server is found from any session of its u
 
 TEST_CASE_FIXTURE(ServiceProject, "other files in the state folder are left alone") {
   write("state/notes.txt", "mine");
-  write("state/default.mayfly/inner", "mine");
+  write("state/taken.mayfly/inner", "mine");
   fs::create_symlink("notes.txt", state() / "link.mayfly");
   write("state/diary.mayfly", "mine");
   CHECK(mayfly({"stop", "--all"}).errors.empty());
-  CHECK_CONTAINS(mayfly({"start"}).errors, "default.mayfly");
+  CHECK_CONTAINS(mayfly({"start", "--name", "taken"}).errors, "taken.mayfly");
   CHECK(list_names(state()).size() == 4);
 }
 

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "base/layout.hpp"
 #include "base/parallel.hpp"
 #include "base/strings.hpp"
 #include "cli/commands/service_commands.hpp"
 #include "cli/config/config.hpp"
 #include "cli/output/console.hpp"
-#include "cli/output/table.hpp"
 #include "postgres/connection.hpp"
 #include "sandbox/sandbox.hpp"
 #include "service/registry.hpp"
@@ -17,7 +17,7 @@ namespace {
 
 struct Section {
   std::string title;
-  Table rows;
+  TextRows rows;
   std::vector<std::string> lacks;  ///< Each with its remedy.
 
   /// Runs a check, whose Error is a lack.

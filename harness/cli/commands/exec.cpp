@@ -1,11 +1,11 @@
 #include "cli/commands/service_commands.hpp"
+#include "cli/config/server_flags.hpp"
 #include "cli/output/console.hpp"
 #include "formats/pairs.hpp"
 #include "integrations/cpp/mayfly/database.hpp"
 #include "os/interruptibly.hpp"
 #include "os/process/foreground.hpp"
 #include "postgres/access.hpp"
-#include "service/registry.hpp"
 
 namespace mayfly::cli {
 namespace {
@@ -20,9 +20,9 @@ Database lease(const std::string& api) {
   }
 }
 
-int run_in_fresh_database(Launch launch) {
+int run_in_fresh_database(Launch launch, const std::string& api) {
   Environment& environment = launch.environment;
-  Database database = lease(environment["MAYFLY_API"]);
+  Database database = lease(api);
   Environment patterns;
   if (environment.contains(postgres::templates_variable)) {
     patterns = formats::unpack_pairs(environment[postgres::templates_variable]);
@@ -37,43 +37,25 @@ int run_in_fresh_database(Launch launch) {
   return status;
 }
 
-/// Nothing inside `mayfly run`, whose variables are in the environment already.
-std::optional<service::Service> choose_service(const NameFlag& flag) {
-  const auto inherited = inherited_variable(service::server_variable);
-  if (!flag.is_given() && !inherited && inherited_variable("MAYFLY_API")) return std::nullopt;
-  const std::string name = flag.is_given() ? flag.name() : inherited.value_or(default_service);
-  service::check_service_name(name);
-  return service::ready_service(name, print_message);
-}
-
-int exec(const NameFlag& flag, bool fresh, const std::vector<std::string>& words) {
-  Launch launch{.arguments = words, .environment = inherited_environment()};
+int exec(const ServerFlags& flags, bool fresh, const std::vector<std::string>& words) {
+  const ChosenServer server = flags.choose();
+  Launch launch{.arguments = words, .environment = server.environment};
   if (words.empty()) launch.arguments = {"psql"};
-  const auto service = choose_service(flag);
-  if (service) {
-    service->keep_awake();
-    const service::ServiceRecord& record = *service->record();
-    Environment variables = record.variables;
-    // Inside an `exec --fresh` on this server, the command stays in that database.
-    if (!flag.is_given() && inherited_variable("MAYFLY_API") == variables["MAYFLY_API"]) {
-      for (auto& [name, value] : variables) value = inherited_variable(name).value_or(value);
-    }
-    launch.environment = postgres::client_environment(record.installation, variables);
-  }
-  return fresh ? run_in_fresh_database(launch) : run_command(launch).status.code;
+  return fresh ? run_in_fresh_database(launch, server.api()) : run_command(launch).status.code;
 }
 
 }  // namespace
 
 Command exec_subcommand() {
-  const NameFlag flag;
+  const ServerFlags flags;
   const auto fresh = std::make_shared<bool>();
+  std::vector<Option> options = flags.options();
+  options.push_back(switch_option("fresh", "Give COMMAND a database of its own", fresh));
   return {.name = "exec",
           .operands = "[-- COMMAND...]",
           .summary = "Run COMMAND (or psql) against a started server, or the enclosing run",
-          .options = {flag.option("The server's name (default: the enclosing one, else default)"),
-                      switch_option("fresh", "Give COMMAND a database of its own", fresh)},
-          .run = [=](const auto& words) { return exec(flag, *fresh, words); },
+          .options = std::move(options),
+          .run = [=](const auto& words) { return exec(flags, *fresh, words); },
           .wraps_command = true};
 }
 

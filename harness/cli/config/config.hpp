@@ -12,6 +12,9 @@ namespace mayfly::cli {
 /// The server options, from flags and mayfly.yaml.
 struct Config {
   sandbox::SandboxOptions sandbox;
+  fs::path file;                        ///< The mayfly.yaml that was read; empty for none.
+  std::vector<std::string> extensions;  ///< What `mayfly install` gets, and a run requires.
+  std::string wanted_postgres;          ///< As it was given, before resolve() picks one.
   bool use_cache = true;
   bool keep_on_failure = false;
   fs::path json;  ///< Empty for none.
@@ -30,7 +33,18 @@ class ConfigFlags {
   [[nodiscard]] std::vector<Option> options(const std::vector<std::string>& names) const;
 
   /// Reads mayfly.yaml, applies the flags and checks the result.
+  [[nodiscard]] Config read() const;
+
+  /// read(), for a command that starts a server: it also picks a PostgreSQL that has the
+  /// extensions.
   [[nodiscard]] Config resolve() const;
+
+  /// What was collected, as text from which unpack() in any process and folder gets the same.
+  [[nodiscard]] std::string pack() const;
+  static ConfigFlags unpack(const std::string& text);
+
+  /// `earlier` with these flags laid over it, as flags are laid over mayfly.yaml.
+  [[nodiscard]] ConfigFlags over(const ConfigFlags& earlier) const;
 
  private:
   struct Given;

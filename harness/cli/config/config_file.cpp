@@ -59,7 +59,9 @@ class ConfigReader {
   void add_database(const formats::YamlNode& name, const formats::YamlNode& keys) {
     builder::SnapshotSpec& spec = config_.sandbox.spec;
     try {
-      spec.further_databases.push_back(to_name({.text = std::string(name.text())}));
+      const std::string database = to_name({.text = std::string(name.text())});
+      if (std::ranges::count(spec.further_databases, database) == 0)
+        spec.further_databases.push_back(database);
       if (keys.kind != Kind::map && keys.kind != Kind::null)
         throw Error("list its files under `fixtures:`");
     } catch (const Error& error) {
@@ -91,17 +93,9 @@ class ConfigReader {
 
 }  // namespace
 
-fs::path find_config_file() {
-  for (const char* name : {"mayfly.yaml", "mayfly.yml"}) {
-    if (access(name, F_OK) == 0) return name;
-  }
-  return {};
-}
-
-void apply_config_file(const fs::path& path, const std::vector<const ConfigKey*>& replaced,
-                       Config& config) {
-  const formats::YamlFile file(formats::read_yaml_text(path, "", config_limits), path,
-                               config_limits);
+void apply_config_text(std::string text, const fs::path& path,
+                       const std::vector<const ConfigKey*>& replaced, Config& config) {
+  const formats::YamlFile file(std::move(text), path, config_limits);
   if (file.documents().empty()) return;
   if (file.documents().size() > 1) {
     throw Error("{}: a second document starts here; remove the --- above it",
@@ -123,6 +117,11 @@ void apply_config_file(const fs::path& path, const std::vector<const ConfigKey*>
       throw Error("{}: '{}' is given twice; keep one", file.where(name), name.text());
     if (std::count(replaced.begin(), replaced.end(), &key) == 0) reader.apply(key, value);
   }
+}
+
+void apply_config_file(const fs::path& path, const std::vector<const ConfigKey*>& replaced,
+                       Config& config) {
+  apply_config_text(formats::read_yaml_text(path, "", config_limits), path, replaced, config);
 }
 
 }  // namespace mayfly::cli

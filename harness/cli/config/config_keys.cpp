@@ -150,6 +150,8 @@ const std::vector<ConfigKey>& config_keys() {
        [](Config& c, Value v) { c.sandbox.spec.superuser = !to_switch(v); }},
       {"pg", "VERSION|BINDIR", "The PostgreSQL to run (default: MAYFLY_PG, else the newest found)",
        set_postgres},
+      {"extension", "NAME", "An extension that the PostgreSQL must have; repeats",
+       [](Config& c, Value v) { c.extensions.push_back(to_name(v)); }, Shape::list, "extensions"},
       {"setting", "NAME=VALUE", "A server setting; repeats", set_setting, Shape::map, "settings",
        'c'},
       {"locale", "LOCALE", "The cluster's locale (default: C.UTF-8)",

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,11 @@ struct Option {
   std::function<void(const std::string&)> set;
   char letter = '\0';  ///< The short form, if there is one.
 };
+
+/// An option without a value, which sets `flag`.
+inline Option switch_option(std::string name, std::string help, const std::shared_ptr<bool>& flag) {
+  return {std::move(name), "", std::move(help), [flag](const std::string&) { *flag = true; }};
+}
 
 /// A subcommand. Parsing, --help, the manual page and the completions all come from this.
 struct Command {

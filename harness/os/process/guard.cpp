@@ -22,7 +22,10 @@ namespace mayfly::inline os {
 namespace {
 
 constexpr char ready_message = '!';
+constexpr char follow_parent_message = 'p';
+constexpr char follow_input_message = 'i';
 
+pid_t caller = 0;  ///< The front's parent.
 pid_t front_group = 0;
 int front_channel = -1;
 sigset_t taken_signals;
@@ -85,19 +88,25 @@ void relay(const Helper& worker, const RelayedSignal& relayed) {
 void relay_pending_signals(const Fd& signals, const Helper& worker, const Helper& witness) {
   for (signalfd_siginfo info{}; read(signals.get(), &info, sizeof info) > 0;) {
     const auto signal = static_cast<int>(info.ssi_signo);
-    if (signal != SIGTSTP) {
+    if (signal == SIGTSTP) {
+      if (info.ssi_code == SI_KERNEL) kill(0, SIGCONT);
+    } else if (signal != SIGCHLD) {
       relay(worker, {signal, ask_witness(witness, signal)});
-    } else if (info.ssi_code == SI_KERNEL) {
-      kill(0, SIGCONT);
     }
   }
+}
+
+/// Reads and drops what has arrived. Returns whether the stream has ended.
+bool has_ended(int stream) {
+  std::array<char, 4096> ignored;
+  const ssize_t size = read(stream, ignored.data(), ignored.size());
+  return size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR);
 }
 
 /// Relays until the worker ends. Returns the folders that it named.
 std::set<fs::path> serve_worker(const Helper& worker, const Helper& witness,
                                 const std::function<void()>& on_ready) {
   sigset_t taken = taken_signals;
-  sigdelset(&taken, SIGCHLD);
   // With no shell above to resume it, a group ignores Ctrl-Z. The worker, a parent outside the
   // group, makes the kernel think that there is one, so the front undoes the stop.
   if (getsid(0) == getpgrp()) sigaddset(&taken, SIGTSTP);
@@ -105,8 +114,15 @@ std::set<fs::path> serve_worker(const Helper& worker, const Helper& witness,
   const Fd signals(signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK));
 
   std::set<fs::path> folders;
-  std::array<pollfd, 2> polled{{{signals.get(), POLLIN, 0}, {worker.channel.get(), POLLIN, 0}}};
-  for (;;) {
+  std::array<pollfd, 3> polled{
+      {{signals.get(), POLLIN, 0}, {worker.channel.get(), POLLIN, 0}, {-1, POLLIN, 0}}};
+  pollfd& input = polled[2];
+  for (bool follows_parent = false;;) {
+    if ((follows_parent && getppid() != caller) || (input.revents != 0 && has_ended(input.fd))) {
+      relay(worker, {.signal = caller_gone});
+      follows_parent = false;
+      input.fd = -1;
+    }
     if (poll(polled.data(), polled.size(), -1) < 0) continue;
     relay_pending_signals(signals, worker, witness);
     if (polled[1].revents == 0) continue;
@@ -117,6 +133,13 @@ std::set<fs::path> serve_worker(const Helper& worker, const Helper& witness,
       folders.emplace(std::string(message.data(), static_cast<size_t>(size)));
     } else if (message[0] == ready_message) {
       on_ready();
+    } else if (message[0] == follow_parent_message) {
+      // The kernel also sends this when only the thread that started mayfly ends, so it is a
+      // harmless signal that wakes this loop to look at the parent's id.
+      prctl(PR_SET_PDEATHSIG, SIGCHLD);
+      follows_parent = true;
+    } else if (message[0] == follow_input_message) {
+      input.fd = STDIN_FILENO;
     } else {
       relay(worker, {});
     }
@@ -169,6 +192,7 @@ void let_go_of_caller() {
 }  // namespace
 
 int run_guarded(const std::function<int()>& work, const Sweep& sweep) {
+  caller = getppid();
   taken_signals = block_signals();
   sweep_folder = &sweep;
   prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -199,6 +223,7 @@ std::optional<int> detach() {
     wait_for({{front.channel.get()}});
     int status = own_failure_status;
     recv(front.channel.get(), &status, sizeof status, 0);
+    if (status == 0) disown_children();
     return status;
   }
   ::close(front_channel);
@@ -215,6 +240,14 @@ std::optional<int> detach() {
 void announce_ready() {
   if (callers_descriptors) let_go_of_caller();
   send(front_channel, &ready_message, 1, MSG_NOSIGNAL);
+}
+
+void end_with_parent() {
+  send(front_channel, &follow_parent_message, 1, MSG_NOSIGNAL);
+}
+
+void end_with_input() {
+  send(front_channel, &follow_input_message, 1, MSG_NOSIGNAL);
 }
 
 void sweep_if_killed(const fs::path& folder) {

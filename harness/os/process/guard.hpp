@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <csignal>
 #include <functional>
 #include <optional>
 
@@ -29,6 +30,16 @@ std::optional<int> detach();
 /// caller's streams, other descriptors and working directory are let go. Otherwise it is a service
 /// manager, if there is one.
 void announce_ready();
+
+/// The signal of the Interrupted that follows the two calls below. The system never raises it in
+/// the worker.
+constexpr int caller_gone = SIGPIPE;
+
+/// Interrupts the worker once the process that started mayfly has ended, however it ends.
+void end_with_parent();
+
+/// Interrupts the worker once standard input has ended.
+void end_with_input();
 
 /// Tells the front of a folder in which the worker is about to make something.
 void sweep_if_killed(const fs::path& folder);

@@ -1,4 +1,4 @@
-#include "cli/commands/variable_format.hpp"
+#include "cli/output/variable_format.hpp"
 
 #include <nlohmann/json.hpp>
 #include <random>

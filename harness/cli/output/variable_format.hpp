@@ -1,17 +1,17 @@
 #pragma once
 
-#include <memory>
 #include <string>
 
-#include "cli/parser/command.hpp"
 #include "postgres/endpoint.hpp"
 
 namespace mayfly::cli {
 
 enum class VariableFormat { sh, dotenv, json, github, none };
 
-/// --format, which sets `format`.
-Option format_option(const std::shared_ptr<VariableFormat>& format);
+constexpr const char* variable_format_names = "sh|dotenv|json|github|none";
+
+/// Throws an Error for any other name.
+VariableFormat parse_variable_format(const std::string& name);
 
 /// Throws an Error that names a variable which the format cannot carry.
 std::string format_variables(const Environment& variables, VariableFormat format);
@@ -23,5 +23,8 @@ std::string github_mask(const std::string& secret);
 /// for `github`, in a workflow, it masks the secrets through standard error.
 void print_variables(const Environment& variables, const postgres::Endpoint& endpoint,
                      VariableFormat format);
+
+/// Prints the variables as one line of JSON, with null for each inherited one that must be unset.
+void print_variable_changes(const Environment& variables);
 
 }  // namespace mayfly::cli

@@ -1,16 +1,15 @@
-#include "cli/commands/variable_format.hpp"
+#include "cli/output/variable_format.hpp"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
 #include "base/strings.hpp"
 #include "cli/output/console.hpp"
+#include "formats/json.hpp"
+#include "postgres/access.hpp"
 
 namespace mayfly::cli {
 namespace {
-
-constexpr const char* format_names = "sh|dotenv|json|github|none";
 
 bool has_any(std::string_view text, std::string_view characters) {
   return text.find_first_of(characters) != std::string_view::npos;
@@ -72,23 +71,21 @@ std::string github_line(const std::string& name, const std::string& value) {
   return fmt::format("{0}<<{1}\n{2}\n{1}\n", name, delimiter, value);
 }
 
-std::string json_object(const Environment& variables) {
+formats::Json::Object json_members(const Environment& variables) {
   for (const auto& [name, value] : variables) {
-    try {
-      static_cast<void>(nlohmann::json(name + "=" + value).dump());
-    } catch (const nlohmann::json::type_error&) {
+    // The writer replaces what is not UTF-8, so such text does not come back the same.
+    const std::string text = name + "=" + value;
+    if (*formats::parse_json(formats::Json(text).line()).get<std::string>() != text)
       refuse(name, "json", "it is not UTF-8");
-    }
   }
-  return nlohmann::json(variables).dump(2) + "\n";
+  return {variables.begin(), variables.end()};
 }
 
 /// The semicolon keeps `eval $(mayfly env)` working without its quotes.
-std::string unset_misleading(const Environment& variables) {
-  const Environment steered = postgres::steer_clients(inherited_environment(), variables);
+std::string unset_displaced(const Environment& variables) {
   std::string lines;
-  for (const auto& [name, value] : inherited_environment()) {
-    if (!steered.contains(name) && is_name(name)) lines += fmt::format("unset {};\n", name);
+  for (const auto& name : postgres::displaced_variables(variables)) {
+    if (is_name(name)) lines += fmt::format("unset {};\n", name);
   }
   return lines;
 }
@@ -102,19 +99,16 @@ void mask_secrets(const Environment& variables, const std::string& password) {
 
 }  // namespace
 
-Option format_option(const std::shared_ptr<VariableFormat>& format) {
-  return {"format", format_names, "How to print the variables (default: sh, for eval)",
-          [format](const std::string& text) {
-            const auto names = split(format_names, '|');
-            const auto found = std::find(names.begin(), names.end(), to_lower(text));
-            if (found == names.end()) throw Error("'{}' is none of {}", text, join(names, ", "));
-            *format = static_cast<VariableFormat>(found - names.begin());
-          }};
+VariableFormat parse_variable_format(const std::string& name) {
+  const auto names = split(variable_format_names, '|');
+  const auto found = std::find(names.begin(), names.end(), to_lower(name));
+  if (found == names.end()) throw Error("'{}' is none of {}", name, join(names, ", "));
+  return static_cast<VariableFormat>(found - names.begin());
 }
 
 std::string format_variables(const Environment& variables, VariableFormat format) {
   if (format == VariableFormat::none) return "";
-  if (format == VariableFormat::json) return json_object(variables);
+  if (format == VariableFormat::json) return formats::Json(json_members(variables)).indented();
   if (format == VariableFormat::dotenv) return dotenv_file(variables);
   const auto line = format == VariableFormat::sh ? sh_line : github_line;
   std::string text;
@@ -131,7 +125,7 @@ std::string github_mask(const std::string& secret) {
 void print_variables(const Environment& variables, const postgres::Endpoint& endpoint,
                      VariableFormat format) {
   std::string text = format_variables(variables, format);
-  if (format == VariableFormat::sh) text.insert(0, unset_misleading(variables));
+  if (format == VariableFormat::sh) text.insert(0, unset_displaced(variables));
   if (format == VariableFormat::github && inherited_variable("GITHUB_ACTIONS")) {
     mask_secrets(variables, endpoint.password);
   }
@@ -140,6 +134,13 @@ void print_variables(const Environment& variables, const postgres::Endpoint& end
     print_message(name + " is quoted for Docker Compose; other readers of .env files differ on it");
   }
   print_result(text);
+}
+
+void print_variable_changes(const Environment& variables) {
+  formats::Json::Object members = json_members(variables);
+  for (const auto& name : postgres::displaced_variables(variables))
+    members.emplace_back(name, formats::Json());
+  print_result(formats::Json(members).line());
 }
 
 }  // namespace mayfly::cli

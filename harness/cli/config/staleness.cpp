@@ -1,0 +1,75 @@
+#include "cli/config/staleness.hpp"
+
+#include <limits>
+
+#include "base/strings.hpp"
+#include "formats/pairs.hpp"
+#include "snapshot/encoding.hpp"
+
+namespace mayfly::cli {
+namespace {
+
+Environment options_outside_key(const Config& config) {
+  const sandbox::RunOptions& run = config.sandbox.run;
+  return {{"--connect-as", run.connect_as},
+          {"--durable", fmt::format("{}", run.durable)},
+          {"--env", formats::pack_pairs(config.sandbox.spec.extra_variables)},
+          {"--extension", join(config.extensions, " ")},
+          {"--gateway", fmt::format("{}", run.gateway)},
+          {"--listen", run.network.listen},
+          {"--password", run.password},
+          {"--port", std::to_string(run.network.port)},
+          {"--socket", fmt::format("{}", run.network.socket_only)},
+          {"--storage", sandbox::storage_name(run.storage.storage)}};
+}
+
+}  // namespace
+
+service::ServiceRecord make_record(const sandbox::Sandbox& sandbox, const ConfigFlags& flags,
+                                   const Config& config) {
+  return {.variables = sandbox.variables(),
+          .endpoint = sandbox.endpoint(),
+          .installation = sandbox.cluster().installation,
+          .version = sandbox.server_version(),
+          .storage = sandbox::storage_name(sandbox.place().storage),
+          .folder = sandbox.cluster().folder,
+          .started = std::time(nullptr),
+          .origin = {.flags = flags.pack(),
+                     .postgres = config.wanted_postgres,
+                     .options = options_outside_key(config),
+                     .key = builder::make_recipe(config.sandbox.spec).key()}};
+}
+
+std::string identity_of(const Config& config) {
+  return builder::make_recipe(config.sandbox.spec).key() +
+         formats::pack_pairs(options_outside_key(config));
+}
+
+std::optional<std::string> why_unfit(const service::ServiceRecord& record, const Config& config,
+                                     Strictness strictness) {
+  const service::Origin& origin = record.origin;
+  if (origin.key.empty()) return "an older mayfly started it";
+  for (const auto& [flag, value] : options_outside_key(config)) {
+    if (!origin.options.contains(flag) || origin.options.at(flag) != value)
+      return flag + " differs";
+  }
+  builder::SnapshotSpec spec = config.sandbox.spec;
+  // The same words may find another installation, or none, on this process's PATH.
+  if (config.wanted_postgres == origin.postgres) spec.postgres = record.installation.bin;
+  const builder::Recipe recipe = builder::make_recipe(spec);
+  if (recipe.key() != origin.key) return "its fixtures or options have changed";
+  if (strictness == Strictness::like_new && !config.use_cache)
+    return "--no-cache loads the fixtures every time";
+  return std::nullopt;
+}
+
+std::optional<std::string> why_stale(const service::ServiceRecord& record) {
+  try {
+    return why_unfit(record, ConfigFlags::unpack(record.origin.flags).read(),
+                     Strictness::known_changes);
+  } catch (const Error& error) {
+    return error.what();  // Such as a fixture that has been deleted.
+  }
+}
+
+}  // namespace mayfly::cli
