@@ -18,8 +18,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
   -Wno-missing-field-initializers $<$<BOOL:${MAYFLY_WERROR}>:-Werror>
-  # GCC 12 reports overlaps in std::string's operator+ that cannot happen (its bug 105329).
-  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+  # GCC 12 reports overlaps and overflows in std::string that cannot happen (its bug 105329).
+  "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-stringop-overflow>")
 
 # Most of a build is spent on the standard library's headers and templates. They are precompiled,
 # and the files of a folder are compiled as one, so their private names must differ.

@@ -16,6 +16,8 @@ class Boot {
   Boot(postgres::Cluster cluster, const snapshot::Manifest& manifest,
        postgres::ServerOptions options, Login login);
 
+  [[nodiscard]] bool is_early() const { return is_early_; }
+
   /// Call it once the databases are whole. It launches the server if that had to wait.
   postgres::Server& launch();
 

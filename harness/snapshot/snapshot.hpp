@@ -61,6 +61,8 @@ class Snapshot {
 
   [[nodiscard]] const Manifest& manifest() const { return index_.manifest; }
 
+  [[nodiscard]] int fd() const { return file_.get(); }
+
   /// Parents before their children.
   [[nodiscard]] const std::vector<std::string>& folders() const { return index_.folders; }
 
