@@ -6,10 +6,11 @@
 #include <boost/beast/http/error.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/string_body.hpp>
-#include <nlohmann/json.hpp>
 #include <optional>
 
 #include "base/error.hpp"
+#include "base/strings.hpp"
+#include "formats/json.hpp"
 #include "os/signals.hpp"
 
 namespace mayfly::formats {
@@ -19,8 +20,21 @@ namespace http = boost::beast::http;
 
 constexpr size_t request_limit = 8192;
 constexpr size_t most_clients = 1024;
-constexpr Seconds time_for_strangers{10};
+constexpr Seconds time_for_first_request{10};
 constexpr Seconds time_to_read_refusal{1};
+
+std::string decode_url_part(std::string text) {
+  for (size_t at = text.find('%'); at != npos; at = text.find('%', at + 1)) {
+    unsigned char byte = 0;
+    const char* digits = text.data() + at + 1;
+    if (at + 3 > text.size() || std::from_chars(digits, digits + 2, byte, 16).ptr != digits + 2 ||
+        byte == 0) {
+      throw Error("a % in a URL needs two hexadecimal digits other than 00; write % itself as %25");
+    }
+    text.replace(at, 3, 1, static_cast<char>(byte));
+  }
+  return text;
+}
 
 class Conversation {
  public:
@@ -31,12 +45,10 @@ class Conversation {
       http::request_parser<http::string_body> parser;
       const auto error = read_request(parser);
       if (!error) return;
-      const HttpResponse response = *error ? refusal(*error)
-                                           : handler({std::string(parser.get().method_string()),
-                                                      std::string(parser.get().target())});
-      open = response.welcome && parser.get().keep_alive();
+      const HttpResponse response = *error ? refusal(*error) : answer(parser.get(), handler);
+      open = response.is_authorised && parser.get().keep_alive();
       if (!send_response(response, open)) return;
-      if (!response.welcome) drain();
+      if (!response.is_authorised) drain();
       deadline_.reset();
     }
   }
@@ -55,6 +67,28 @@ class Conversation {
       if (error && unread_.size() > request_limit) return http::error::header_limit;
     }
     return error;
+  }
+
+  static HttpResponse answer(const http::request<http::string_body>& message,
+                             const HttpHandler& handler) {
+    HttpRequest request{std::string(message.method_string())};
+    const std::string target(message.target());
+    const size_t mark = std::min(target.find('?'), target.size());
+    try {
+      for (const auto& part : split(target.substr(0, mark), '/')) {
+        if (!part.empty()) request.path.push_back(decode_url_part(part));
+      }
+      const std::string query = target.substr(std::min(mark + 1, target.size()));
+      for (const auto& pair : split(replace_all(query, "+", " "), '&')) {
+        if (pair.empty()) continue;
+        const size_t equals = std::min(pair.find('='), pair.size());
+        request.query[decode_url_part(pair.substr(0, equals))] =
+            decode_url_part(pair.substr(std::min(equals + 1, pair.size())));
+      }
+    } catch (const Error& error) {
+      return http_error(400, error.what());
+    }
+    return handler(request);
   }
 
   static HttpResponse refusal(const boost::system::error_code& error) {
@@ -100,15 +134,13 @@ class Conversation {
   int socket_;
   std::string unread_;
   Stopwatch age_;
-  std::optional<Seconds> deadline_ = time_for_strangers;
+  std::optional<Seconds> deadline_ = time_for_first_request;
 };
 
 }  // namespace
 
-HttpResponse http_error(unsigned status, const std::string& message, bool welcome) {
-  const nlohmann::json body{{"error", message}};
-  return {status, body.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n",
-          welcome};
+HttpResponse http_error(unsigned status, const std::string& message, bool is_authorised) {
+  return {status, Json(Json::Object{{"error", message}}).line(), is_authorised};
 }
 
 HttpServer::HttpServer(Fd listener, std::function<HttpHandler()> make_handler)

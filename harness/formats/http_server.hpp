@@ -3,8 +3,10 @@
 #include <atomic>
 #include <functional>
 #include <list>
+#include <map>
 #include <string>
 #include <thread>
+#include <vector>
 
 #include "os/fd.hpp"
 
@@ -12,18 +14,19 @@ namespace mayfly::formats {
 
 struct HttpRequest {
   std::string method;
-  std::string target;
+  std::vector<std::string> path;             ///< Its parts that are not empty, decoded.
+  std::map<std::string, std::string> query;  ///< Decoded.
 };
 
 struct HttpResponse {
   unsigned status = 200;
   std::string json;
-  /// The client has shown that it may be here. Others get one answer and little time.
-  bool welcome = false;
+  /// The client has shown the token. Any other connection is closed after this answer.
+  bool is_authorised = false;
 };
 
 /// A response whose body is {"error": message}.
-HttpResponse http_error(unsigned status, const std::string& message, bool welcome = false);
+HttpResponse http_error(unsigned status, const std::string& message, bool is_authorised = false);
 
 /// Serves one connection, and is destroyed when it closes. It must not throw.
 using HttpHandler = std::function<HttpResponse(const HttpRequest&)>;

@@ -1,14 +1,23 @@
 #include "pool/catalog.hpp"
 
+#include <thread>
+
 #include "base/strings.hpp"
 #include "os/children.hpp"
+#include "pool/errors.hpp"
+#include "pool/statements.hpp"
 #include "postgres/access.hpp"
 #include "postgres/quote.hpp"
 
 namespace mayfly::pool {
 namespace {
 
+using postgres::quote_literal;
+
 constexpr Seconds time_for_backend_to_end{1};
+constexpr Seconds pause_before_retry{0.01};
+constexpr std::ptrdiff_t most_callers_at_once = 3;
+constexpr size_t drops_between_vacuums = 200;
 
 /// A drop that waits this long is postponed. For a while after that, so are quicker ones.
 constexpr Seconds slow_drop{0.2};
@@ -19,200 +28,307 @@ constexpr const char* cancel_at_barrier_sql =
     "SELECT pg_cancel_backend(pid) FROM pg_stat_get_activity({}) "
     "WHERE wait_event = 'ProcSignalBarrier'";
 
-constexpr const char* describe_sql = R"(
-  SELECT jsonb_build_object(
-    'database', to_jsonb(d) || '{"datallowconn": true, "datistemplate": false}',
-    'settings', (SELECT coalesce(jsonb_agg(s), '[]') FROM pg_db_role_setting s
-                 WHERE setdatabase = d.oid),
-    'comments', (SELECT coalesce(jsonb_agg(c), '[]') FROM pg_shdescription c
-                 WHERE (classoid, objoid) = (d.tableoid, d.oid)),
-    'labels', (SELECT coalesce(jsonb_agg(l), '[]') FROM pg_shseclabel l
-               WHERE (classoid, objoid) = (d.tableoid, d.oid)),
-    'dependencies', (SELECT coalesce(jsonb_agg(p), '[]') FROM pg_shdepend p
-                     WHERE (dbid, classid, objid) = (0, d.tableoid, d.oid)),
-    'inner', (SELECT jsonb_build_object('class', array_agg(classid), 'object', array_agg(objid),
-                'part', array_agg(objsubid), 'referred_class', array_agg(refclassid),
-                'referred', array_agg(refobjid), 'type', array_agg(deptype))
-              FROM pg_shdepend WHERE dbid = d.oid))
-  FROM pg_database d WHERE datname = $1)";
+/// What only a session inside the database {0} can undo.
+constexpr const char* inner_obstacles_sql = R"(
+  SELECT format('ROLLBACK PREPARED %L', gid) FROM pg_prepared_xact() WHERE dbid = {0}
+  UNION ALL
+  SELECT format(step, subname) FROM pg_subscription, unnest(ARRAY[
+    'ALTER SUBSCRIPTION %I DISABLE', 'ALTER SUBSCRIPTION %I SET (slot_name = NONE)',
+    'DROP SUBSCRIPTION %I']) AS step WHERE subdbid = {0})";
 
-/// The rows that CREATE DATABASE does not copy. {0} is the description, $1 the new oid.
-constexpr const char* properties_sql = R"(
-  settings AS (
-    INSERT INTO pg_db_role_setting SELECT $1, setrole, setconfig
-    FROM jsonb_populate_recordset(NULL::pg_db_role_setting, {0}->'settings')),
-  comments AS (
-    INSERT INTO pg_shdescription SELECT $1, classoid, description
-    FROM jsonb_populate_recordset(NULL::pg_shdescription, {0}->'comments')),
-  labels AS (
-    INSERT INTO pg_shseclabel SELECT $1, classoid, provider, label
-    FROM jsonb_populate_recordset(NULL::pg_shseclabel, {0}->'labels')),
-  dependencies AS (
-    INSERT INTO pg_shdepend SELECT 0, classid, $1, objsubid, refclassid, refobjid, deptype
-    FROM jsonb_populate_recordset(NULL::pg_shdepend, {0}->'dependencies')))";
+/// Of the copy {0}: whether it is open under the name {1}, whether there is a standby ({2}), and
+/// whether it is no longer as it was made.
+constexpr const char* copy_status_sql = R"(
+  SELECT datallowconn AND datname = {1}, EXISTS ({2}),
+    datallowconn OR datacl IS NOT NULL OR datdba <> 10
+    OR EXISTS (SELECT FROM pg_db_role_setting WHERE setdatabase = oid)
+    OR shobj_description(oid, 'pg_database') IS NOT NULL
+  FROM pg_database WHERE oid = {0})";
 
-// Inserting the rows, where CREATE DATABASE would need a template and two checkpoints, also lets
-// the files be in place before any process can see the database.
-constexpr const char* statements_sql = R"(
-  SET plan_cache_mode = force_generic_plan;
-  SET jit = off;
-  SET lock_timeout = '200ms';
-
-  PREPARE adopt (oid, name) AS WITH {1},
-    inner_dependencies AS (
-      INSERT INTO pg_shdepend
-      SELECT $1, p.* FROM jsonb_to_record({0}->'inner') AS i (class oid[], object oid[], part int[],
-                            referred_class oid[], referred oid[], type "char"[]),
-        unnest(class, object, part, referred_class, referred, type) AS p)
-    INSERT INTO pg_database SELECT * FROM jsonb_populate_record(NULL::pg_database,
-      {0}->'database' || jsonb_build_object('oid', $1, 'datname', $2));
-
-  PREPARE complete_clone (oid) AS WITH {1}
-    UPDATE pg_database d SET (datdba, datacl, datconnlimit) = (o.datdba, o.datacl, o.datconnlimit)
-    FROM jsonb_populate_record(NULL::pg_database, {0}->'database') o WHERE d.oid = $1;
-
-  PREPARE end_sessions (oid) AS
-    SELECT pid, pg_terminate_backend(pid) FROM pg_stat_get_activity(NULL) WHERE datid = $1;
-
-  PREPARE shut (oid) AS UPDATE pg_database SET datallowconn = false, datistemplate = false
-    WHERE oid = $1 AND (datallowconn OR datistemplate);
-
-  PREPARE name_of (oid) AS SELECT datname FROM pg_database WHERE oid = $1)";
+std::string closed_copy_sql(const std::string& source, const std::string& name, int major) {
+  return postgres::create_database_sql(name, source, major) + " ALLOW_CONNECTIONS false";
+}
 
 }  // namespace
 
-std::string describe_database(postgres::Connection& admin, const std::string& name) {
-  const postgres::Rows rows = admin.query(describe_sql, {name});
-  if (rows.empty()) {
-    throw Error("the fixtures dropped or renamed the database {}; pass its new name to --database",
-                name);
+Catalog::Catalog(const postgres::Server& server, const std::string& home)
+    : server_(server),
+      sessions_(server, home,
+                replace_all(replace_all(session_setup_sql, "RENAME_OLD", rename_old_sql),
+                            "CONDITIONS", fmt::format(conditions_sql, standbys_sql))),
+      turns_(most_callers_at_once) {}
+
+/// Runs what a caller of the pool waits for. Tests can hold locks, end the pool's sessions and use
+/// up the connections, all for a moment, so a failure is tried again. `action` is told if it is.
+template <typename Action>
+auto Catalog::with_retries(const Action& action) {
+  const Stopwatch waited;
+  for (bool is_retry = false;; is_retry = true) {
+    try {
+      turns_.acquire();
+      const std::unique_ptr<Catalog, void (*)(Catalog*)> turn(
+          this, [](Catalog* catalog) { catalog->turns_.release(); });
+      return action(is_retry);
+    } catch (const Refused&) {
+      throw;
+    } catch (const Error&) {
+      if (stopping_ || (is_retry && waited.seconds() > time_for_retries.count())) throw;
+    }
+    if (is_retry) std::this_thread::sleep_for(pause_before_retry);
+  }
+}
+
+/// Gives `action` a session in a database that may be refusing connections.
+template <typename Action>
+void Catalog::visit(const std::string& oid, const Action& action) {
+  // A row that is open already is not touched, as a prepared transaction may have locked it.
+  const auto allow = [&](bool allowed) {
+    return sessions_.query(fmt::format(
+        "UPDATE pg_database SET datallowconn = {0} WHERE oid = {1} AND datallowconn <> {0} "
+        "RETURNING oid",
+        allowed, oid));
+  };
+  const bool was_closed = !allow(true).empty();
+  action(postgres::connect_as_admin(server_, end_sessions(oid)));
+  if (was_closed) allow(false);
+}
+
+std::string Catalog::unused_oid() {
+  const std::lock_guard lock(mutex_);
+  if (unused_oids_.empty()) {
+    for (const auto& row :
+         sessions_.query("SELECT pg_nextoid('pg_database', 'oid', 'pg_database_oid_index') "
+                         "FROM generate_series(1, 64) ORDER BY 1 DESC")) {
+      unused_oids_.push_back(row[0]);
+    }
+  }
+  std::string oid = std::move(unused_oids_.back());
+  unused_oids_.pop_back();
+  return oid;
+}
+
+void Catalog::adopt(const std::string& oid, const std::string& name,
+                    const Description& description) {
+  sessions_.query(
+      fmt::format("EXECUTE adopt({}, {}, {})", oid, quote_literal(name), description.contents));
+}
+
+void Catalog::clone(const std::string& source, const std::string& name) {
+  sessions_.query(closed_copy_sql(source, name, server_.major()));
+}
+
+std::string Catalog::clone_in_use(const std::string& source, const std::string& name) {
+  const std::string oid = oid_of(source);
+  return with_retries([&](bool is_retry) {
+    if (!sessions_.query("SELECT FROM pg_prepared_xact() WHERE dbid = " + oid).empty()) {
+      throw Refused("{} has a prepared transaction; commit it or roll it back first", source);
+    }
+    if (is_retry) sessions_.query("DROP DATABASE IF EXISTS " + postgres::quote_identifier(name));
+    end_sessions(oid);
+    postgres::Connection session = sessions_.take();
+    session.send(closed_copy_sql(source, name, server_.major()));
+    // Its lock holds off new sessions, but it waits for any that slipped in before that.
+    while (!session.is_done(Seconds(0.05))) end_sessions(oid);
+    session.collect();
+    std::string description = describe_database(session, source, name);
+    sessions_.give_back(std::move(session));
+    return description;
+  });
+}
+
+postgres::Rows Catalog::ask(const std::string& sql) {
+  return with_retries([&](bool) { return sessions_.query(sql); });
+}
+
+std::string Catalog::oid_of(const std::string& name) {
+  const postgres::Rows rows = ask(fmt::format("EXECUTE oid_of({})", quote_literal(name)));
+  return rows.empty() ? "" : rows[0][0];
+}
+
+std::vector<std::string> Catalog::oids() {
+  return split(ask("SELECT string_agg(oid::text, ' ') FROM pg_database").at(0).at(0), ' ');
+}
+
+std::uint64_t Catalog::size_of(const std::string& name) {
+  return std::stoull(ask(fmt::format("SELECT pg_database_size({})", quote_literal(name)))[0][0]);
+}
+
+bool Catalog::is_closed(const std::string& name) {
+  return ask("SELECT FROM pg_database WHERE datallowconn AND datname = " + quote_literal(name))
+      .empty();
+}
+
+bool Catalog::is_unused(const std::string& oid, const std::string& name) {
+  return !ask(fmt::format("SELECT FROM pg_database WHERE oid = {0} AND datname = {1} AND NOT "
+                          "EXISTS (SELECT FROM pg_stat_get_activity(NULL) WHERE datid = {0})",
+                          oid, quote_literal(name)))
+              .empty();
+}
+
+std::optional<std::string> Catalog::hand_out(const HandOut& request) {
+  return with_retries([&](bool is_retry) {
+    if (!is_retry) {
+      if (auto old = try_hand_out(request, request.description.properties)) return old;
+    } else if (request.aside) {
+      for (const auto& row : sessions_.query("EXECUTE oid_of(" + quote_literal(request.name) + ")"))
+        if (row[0] != request.oid) remove_obstacles(row[0]);
+    }
+    return hand_out_after_checks(request);
+  });
+}
+
+/// Finds out which of the statement's conditions failed, and mends it where that can be done.
+std::optional<std::string> Catalog::hand_out_after_checks(const HandOut& request) {
+  const postgres::Rows found = sessions_.query(
+      fmt::format(copy_status_sql, request.oid, quote_literal(request.name), standbys_sql));
+  if (found.empty()) return std::nullopt;
+  // It did commit: no database had the name, or the session was ended before it could say so.
+  if (found[0][0] == "t") return request.aside ? rename_and_evict("", request.aside->name) : "";
+  if (request.is_recycled && found[0][1] == "t") {
+    throw Refused(
+        "a standby is streaming from this server, and it could not follow a recycled database; "
+        "start the server with --isolation clone");
+  }
+  if (found[0][2] == "t") return std::nullopt;
+
+  postgres::Connection session = sessions_.take();
+  const RoleMatch match(session, request.description);
+  sessions_.give_back(std::move(session));
+  if (match.changes_oids()) {
+    visit(request.oid, [&](postgres::Connection inside) { match.apply(std::move(inside)); });
+  }
+  if (auto old = try_hand_out(request, match.properties())) return old;
+  const postgres::Rows named =
+      sessions_.query("EXECUTE oid_of(" + quote_literal(request.name) + ")");
+  return request.aside && named == postgres::Rows{{request.oid}} ? std::optional<std::string>("")
+                                                                 : std::nullopt;
+}
+
+/// In one round trip. Nothing where the copy was not opened, but also where it was meant to replace
+/// a database and there was none.
+std::optional<std::string> Catalog::try_hand_out(const HandOut& request,
+                                                 const std::string& properties) {
+  const std::optional<Aside>& aside = request.aside;
+  const std::string sql = fmt::format(
+      "EXECUTE {}({}, {}, {}, {}, {}, {})", request.is_open ? "swap" : "hand_out", request.oid,
+      quote_literal(request.name), properties, aside ? quote_literal(aside->name) : "NULL",
+      aside && aside->stays_open, request.is_recycled);
+  if (!aside) return sessions_.query(sql).empty() ? std::nullopt : std::optional<std::string>("");
+  const std::string old = rename_and_evict(sql, aside->name);
+  return old.empty() ? std::nullopt : std::optional(old);
+}
+
+void Catalog::set_aside(const std::string& oid, const Aside& aside) {
+  with_retries([&](bool is_retry) {
+    if (is_retry) remove_obstacles(oid);
+    rename_and_evict(fmt::format("EXECUTE set_aside({}, {}, {})", oid, quote_literal(aside.name),
+                                 aside.stays_open),
+                     aside.name);
+  });
+}
+
+/// Commits `rename`, and then clears out the database that has `new_name`. Returns its oid, which
+/// is empty if there is none.
+std::string Catalog::rename_and_evict(const std::string& rename, const std::string& new_name) {
+  const std::string evict = fmt::format("EXECUTE evict({})", quote_literal(new_name));
+  postgres::Rows rows = sessions_.query(fmt::format("BEGIN; {}; COMMIT; {}", rename, evict));
+  if (!rows.empty() && rows[0][1] == "t") {
+    remove_obstacles(rows[0][0]);
+    rows = sessions_.query(evict);
+    if (!rows.empty() && rows[0][1] == "t") throw Error("the database's sessions do not end");
+  }
+  return rows.empty() ? "" : rows[0][0];
+}
+
+/// Waits for them too. Returns the database's name, which is empty if it is gone.
+std::string Catalog::end_sessions(const std::string& oid) {
+  const postgres::Rows rows = sessions_.query(fmt::format("EXECUTE end_sessions({})", oid));
+  if (rows.empty()) return "";
+  for (const auto& word : split(rows[0][1], ' ')) {
+    const auto pid = parse_number<pid_t>(word);
+    if (const Fd backend = pid ? open_process(*pid) : Fd())
+      wait_for_end(backend, time_for_backend_to_end);
   }
   return rows[0][0];
 }
 
-std::string Catalog::unused_oid() {
-  return query("SELECT pg_nextoid('pg_database', 'oid', 'pg_database_oid_index')").at(0).at(0);
-}
-
-void Catalog::adopt(const std::string& oid, const std::string& name) {
-  query(fmt::format("EXECUTE adopt({}, {})", oid, postgres::quote_literal(name)));
-}
-
-void Catalog::clone(const std::string& source, const std::string& name) {
-  query(postgres::create_database_sql(name, source, server_.major()));
-  query(fmt::format("EXECUTE complete_clone({})", oid_of(name)));
-}
-
-std::string Catalog::oid_of(const std::string& name) {
-  const postgres::Rows rows =
-      query("SELECT oid FROM pg_database WHERE datname = " + postgres::quote_literal(name));
-  return rows.empty() ? "" : rows[0][0];
-}
-
-std::vector<pid_t> Catalog::close(const std::string& oid) {
-  // The sessions end first, as one of them may hold a lock on the row.
-  const postgres::Rows sessions = query(fmt::format(
-      "EXECUTE end_sessions({0}); BEGIN; EXECUTE shut({0}); COMMIT; EXECUTE end_sessions({0})",
+void Catalog::remove_obstacles(const std::string& oid) {
+  sessions_.query(fmt::format(
+      "SELECT pg_terminate_backend(pid) FROM pg_locks "
+      "WHERE classid = 'pg_database'::regclass AND objid = {} AND pid <> pg_backend_pid()",
       oid));
-  std::vector<pid_t> pids;
-  pids.reserve(sessions.size());
-  for (const auto& session : sessions) pids.push_back(parse_number<pid_t>(session[0]).value());
-  return pids;
+  if (end_sessions(oid).empty()) return;
+  sessions_.query(
+      "SELECT pg_drop_replication_slot(slot_name) FROM pg_get_replication_slots() WHERE datoid = " +
+      oid);
+  const postgres::Rows statements = sessions_.query(fmt::format(inner_obstacles_sql, oid));
+  if (statements.empty()) return;
+  visit(oid, [&](postgres::Connection inside) {
+    for (const auto& statement : statements) inside.query(statement[0]);
+  });
 }
 
 void Catalog::drop(const std::string& oid, bool may_postpone) {
-  if (!try_drop(oid, may_postpone)) {
-    postponed_.push_back(oid);
-    return;
+  // Once a drop goes through, the stall is over and the postponed ones can be finished.
+  for (std::string next = oid; !next.empty(); may_postpone = true) {
+    const bool is_dropped = try_drop(next, may_postpone);
+    const std::lock_guard lock(mutex_);
+    if (!is_dropped) postponed_.push_back(next);
+    next.clear();
+    if (is_dropped && !postponed_.empty()) {
+      next = postponed_.back();
+      postponed_.pop_back();
+    }
   }
-  while (!postponed_.empty() && try_drop(postponed_.back(), true)) postponed_.pop_back();
+  // There is no autovacuum to reclaim the rows of dropped databases.
+  if (++drops_ % drops_between_vacuums == 0) {
+    sessions_.query(
+        "VACUUM (SKIP_LOCKED, TRUNCATE false) pg_database, pg_shdepend, pg_db_role_setting, "
+        "pg_shdescription, pg_shseclabel");
+  }
 }
 
 bool Catalog::try_drop(const std::string& oid, bool may_postpone) {
   for (bool is_retry = false;; is_retry = true) {
-    const postgres::Rows found = query(fmt::format("EXECUTE name_of({})", oid));
-    if (found.empty()) return true;
-    const std::string& name = found[0][0];
     try {
-      if (is_retry) remove_obstacles(oid, name);
-      // DROP would end them too, but then sleep for 100 ms.
-      for (const pid_t pid : close(oid)) {
-        if (const Fd backend = open_process(pid)) wait_for_end(backend, time_for_backend_to_end);
+      if (is_retry) {
+        remove_obstacles(oid);
+        sessions_.query(
+            "UPDATE pg_database SET datistemplate = false WHERE datistemplate AND oid = " + oid);
       }
-      if (!run_drop(name, may_postpone)) return false;
-    } catch (const postgres::SqlError&) {
+      // DROP would end the sessions too, but then sleep for 100 ms.
+      const std::string name = end_sessions(oid);
+      return name.empty() || run_drop(name, may_postpone);
+    } catch (const Error&) {
       if (is_retry) throw;
     }
   }
 }
 
 bool Catalog::run_drop(const std::string& name, bool may_postpone) {
-  postgres::Connection& session = session_.value();
+  std::unique_lock lock(mutex_);
   const bool is_stalled = since_stall_ && since_stall_->seconds() < stall_memory.count();
-  bool postponed = false;
+  lock.unlock();
+  postgres::Connection session = sessions_.take();
+  session.send(fmt::format("DROP DATABASE {} WITH (FORCE)", postgres::quote_identifier(name)));
+  // The wait comes after the buffers are discarded and the checkpoint is over.
+  bool is_cancelled = false;
+  while (may_postpone && !is_cancelled && !session.is_done(is_stalled ? quick_drop : slow_drop)) {
+    is_cancelled =
+        !sessions_.query(fmt::format(cancel_at_barrier_sql, session.backend_pid())).empty();
+  }
+  bool is_dropped = true;
   try {
-    session.send(fmt::format("DROP DATABASE {} WITH (FORCE)", postgres::quote_identifier(name)));
-    // The wait comes after the buffers are discarded and the checkpoint is over.
-    while (may_postpone && !postponed && !session.is_done(is_stalled ? quick_drop : slow_drop)) {
-      if (!watcher_) watcher_ = postgres::connect_as_admin(server_, "postgres");
-      postponed =
-          !watcher_->query(fmt::format(cancel_at_barrier_sql, session.backend_pid())).empty();
-    }
     session.collect();
-    return true;
   } catch (const Error&) {
-    if (postponed && !is_stalled) since_stall_.emplace();
-    if (postponed) return false;
-    session_.reset();
-    watcher_.reset();
-    throw;
+    if (!is_cancelled) throw;
+    is_dropped = false;
+    lock.lock();
+    if (!is_stalled) since_stall_.emplace();
   }
-}
-
-void Catalog::remove_obstacles(const std::string& oid, const std::string& name) {
-  query(fmt::format(R"(
-    SELECT pg_terminate_backend(pid) FROM pg_locks
-    WHERE classid = 'pg_database'::regclass AND objid = {} AND pid <> pg_backend_pid())",
-                    oid));
-  // These can be undone only from inside the database.
-  const postgres::Rows statements = query(fmt::format(R"(
-    SELECT format('ROLLBACK PREPARED %L', gid) FROM pg_prepared_xacts WHERE database = {}
-    UNION ALL
-    SELECT format(step, subname) FROM pg_subscription, unnest(ARRAY[
-      'ALTER SUBSCRIPTION %I DISABLE', 'ALTER SUBSCRIPTION %I SET (slot_name = NONE)',
-      'DROP SUBSCRIPTION %I']) AS step WHERE subdbid = {})",
-                                                      postgres::quote_literal(name), oid));
-  if (statements.empty()) return;
-  // A prepared transaction may hold the lock on a row that is open already.
-  query(fmt::format(
-      "UPDATE pg_database SET datallowconn = true WHERE oid = {} AND NOT datallowconn", oid));
-  postgres::Connection inside = postgres::connect_as_admin(server_, name);
-  for (const auto& statement : statements) inside.query(statement[0]);
-}
-
-void Catalog::vacuum() {
-  query(
-      "VACUUM (SKIP_LOCKED, TRUNCATE false) pg_database, pg_shdepend, pg_db_role_setting, "
-      "pg_shdescription, pg_shseclabel");
-}
-
-postgres::Rows Catalog::query(const std::string& sql) {
-  for (bool is_new = !session_;; is_new = true) {
-    try {
-      if (is_new) {
-        const std::string json = postgres::quote_literal(description_) + "::jsonb";
-        postgres::Connection opened = postgres::connect_as_admin(server_, "postgres");
-        opened.query(fmt::format(statements_sql, json, fmt::format(properties_sql, json)));
-        session_ = std::move(opened);
-      }
-      return session_->query(sql);
-    } catch (const Error&) {
-      // After any failure the session is dropped, as it may be in an aborted transaction.
-      const bool was_ended = session_ && !session_->is_open();
-      session_.reset();
-      if (is_new || !was_ended) throw;
-    }
-  }
+  // A cancel that came too late for this statement could still hit the session's next one.
+  if (!is_cancelled || !is_dropped) sessions_.give_back(std::move(session));
+  return is_dropped;
 }
 
 }  // namespace mayfly::pool

@@ -1,58 +1,108 @@
 #pragma once
 
+#include <atomic>
 #include <optional>
+#include <semaphore>
 #include <string>
 
-#include "postgres/connection.hpp"
-#include "postgres/server.hpp"
+#include "pool/description.hpp"
+#include "pool/sessions.hpp"
 
 namespace mayfly::pool {
 
-/// As JSON, all that the server keeps about a database outside its folder: its row, owner, grants,
-/// settings, comment, labels, and which roles its objects depend on.
-std::string describe_database(postgres::Connection& admin, const std::string& name);
+/// For how long a failure that may pass is tried again before a caller is told of it.
+constexpr Seconds time_for_retries{3};
 
-/// The pool's statements, on one session that is opened on demand, and again after it fails, as a
-/// test may end any session. Databases go by oid, as a test may rename its own.
+/// A database that is being taken out of use gets a new name, so that its own is free at once.
+struct Aside {
+  std::string name;
+  bool stays_open = false;  ///< Whether it accepts connections under that name.
+};
+
+/// What the pool does in the server's shared catalogs. Databases go by oid, as a test may rename
+/// its own. It is safe from several threads.
+///
+/// A new copy refuses connections, belongs to the superuser and has no grants or settings, so that
+/// DROP OWNED and REASSIGN OWNED in other databases pass it by. hand_out() gives it the rest.
 class Catalog {
  public:
-  /// New databases will be like the one that `description` is of.
-  Catalog(const postgres::Server& server, const std::string& description)
-      : server_(server), description_(description) {}
+  /// The pool's sessions connect to `home`.
+  Catalog(const postgres::Server& server, const std::string& home);
 
   /// An oid that no database has.
   std::string unused_oid();
 
-  /// Makes a database of the files that are already in `base/OID`.
-  void adopt(const std::string& oid, const std::string& name);
+  /// Makes a new copy of the files that are already in `base/OID`.
+  void adopt(const std::string& oid, const std::string& name, const Description& description);
 
-  /// CREATE DATABASE, and then what that leaves out.
+  /// Makes a new copy with CREATE DATABASE.
   void clone(const std::string& source, const std::string& name);
+
+  /// The same for a database that is in use, whose sessions are ended. Returns its description.
+  std::string clone_in_use(const std::string& source, const std::string& name);
 
   /// Empty if there is no such database.
   std::string oid_of(const std::string& name);
 
-  /// Refuses new connections, and tells the present ones to end. Returns their process ids.
-  std::vector<pid_t> close(const std::string& oid);
+  /// The oids of all databases.
+  std::vector<std::string> oids();
+
+  std::uint64_t size_of(const std::string& name);
+
+  /// Whether it refuses connections.
+  bool is_closed(const std::string& name);
+
+  /// Whether it still has that name, and has no session.
+  bool is_unused(const std::string& oid, const std::string& name);
+
+  struct HandOut {
+    std::string oid;
+    std::string name;
+    const Description& description;
+    bool is_recycled = false;
+    std::optional<Aside> aside;  ///< For the database that has the name now, if one may.
+    bool is_open = false;        ///< It has been handed out already, under another name.
+  };
+
+  /// Opens a new copy under its name, and in the same transaction sets aside the database that had
+  /// the name, as set_aside() does. Returns that one's oid, which is empty if there was none; and
+  /// nothing if a test has tampered with the copy.
+  std::optional<std::string> hand_out(const HandOut& request);
+
+  /// Renames a database and ends its sessions. Once this returns it has no replication slot,
+  /// prepared transaction or subscription, and does not stand in the way of DROP ROLE.
+  void set_aside(const std::string& oid, const Aside& aside);
 
   /// Returns once the server is done with the database's files, whatever its holder did to it.
   /// On PostgreSQL 15 and later the last step of a drop waits for as long as any client of the
   /// server does not read its result. With `may_postpone` that step is left to a later call.
   void drop(const std::string& oid, bool may_postpone);
 
-  /// Reclaims the rows of dropped databases, as there is no autovacuum to do it.
-  void vacuum();
+  /// Makes the calls that are retrying give up.
+  void stop() { stopping_ = true; }
 
  private:
-  postgres::Rows query(const std::string& sql);
+  template <typename Action>
+  auto with_retries(const Action& action);
+  postgres::Rows ask(const std::string& sql);
+  std::optional<std::string> hand_out_after_checks(const HandOut& request);
+  std::optional<std::string> try_hand_out(const HandOut& request, const std::string& properties);
+  std::string rename_and_evict(const std::string& rename, const std::string& new_name);
+  std::string end_sessions(const std::string& oid);
+  void remove_obstacles(const std::string& oid);
+  template <typename Action>
+  void visit(const std::string& oid, const Action& action);
   bool try_drop(const std::string& oid, bool may_postpone);
   bool run_drop(const std::string& name, bool may_postpone);
-  void remove_obstacles(const std::string& oid, const std::string& name);
 
   const postgres::Server& server_;
-  const std::string& description_;
-  std::optional<postgres::Connection> session_;
-  std::optional<postgres::Connection> watcher_;
+  Sessions sessions_;
+  std::counting_semaphore<> turns_;  ///< Bounds the sessions that the pool's callers use.
+  std::atomic<bool> stopping_ = false;
+  std::atomic<size_t> drops_ = 0;
+
+  std::mutex mutex_;  ///< For the rest.
+  std::vector<std::string> unused_oids_;
   std::vector<std::string> postponed_;
   std::optional<Stopwatch> since_stall_;
 };

@@ -21,29 +21,30 @@ void try_recycling(const postgres::Cluster& cluster, const postgres::Server& ser
                    postgres::Connection& admin) {
   const snapshot::Snapshot files =
       snapshot::Packing(cluster.data() / folder_of(admin, "template0"), {}, memory_file()).finish();
-  const Source source(cluster, server,
-                      {describe_database(admin, "template0"), {&files, "", cluster.account}, ""});
-  Catalog catalog = source.catalog();
+  Catalog catalog(server, "postgres");
+  Recycler source(cluster, catalog, describe_database(admin, "template0"), borrowed(files), "");
   Instance instance;
+  const auto make_and_connect = [&] {
+    source.make(instance);
+    if (!catalog.hand_out({instance.oid, instance.name, source.description()}))
+      throw Error("a copy could not be opened");
+    return postgres::connect_as_admin(server, instance.name);
+  };
   try {
-    source.fill(catalog, instance);
-    postgres::connect_as_admin(server, instance.name)
-        .query("BEGIN; CREATE SCHEMA written; COMMIT; CHECKPOINT; CREATE SCHEMA buffered");
-    source.empty(catalog, instance);
+    make_and_connect().query(
+        "BEGIN; CREATE SCHEMA written; COMMIT; CHECKPOINT; CREATE SCHEMA buffered");
+    source.drop(instance);
     if (list_names(instance.slot).size() < files.files().size() - 1) {
       throw Error("DROP DATABASE deletes files through a link");
     }
-    source.fill(catalog, instance);
-    admin.query("CHECKPOINT");
-    const postgres::Rows left =
-        postgres::connect_as_admin(server, instance.name)
-            .query("SELECT FROM pg_namespace WHERE nspname IN ('written', 'buffered')");
+    const postgres::Rows left = make_and_connect().query(
+        "CHECKPOINT; SELECT FROM pg_namespace WHERE nspname IN ('written', 'buffered')");
     if (!left.empty()) throw Error("a change outlived its database");
   } catch (const Error&) {
-    source.empty(catalog, instance);
+    source.drop(instance);
     throw;
   }
-  source.empty(catalog, instance);
+  source.drop(instance);
 }
 
 std::string why_not_recycle(const postgres::Cluster& cluster, const postgres::Server& server,
@@ -124,14 +125,6 @@ void make_templates(const postgres::Server& server, snapshot::Seeded& seeded) {
 
 Isolation isolation_of(const snapshot::Seeded& seeded) {
   return {seeded.recycles ? IsolationMethod::recycle : IsolationMethod::clone, seeded.why_clone};
-}
-
-Origin origin_of(const snapshot::Snapshot& snapshot, const snapshot::DatabaseImage& image,
-                 const postgres::Cluster& cluster) {
-  if (!snapshot.manifest().seeded->recycles && image.template_name.empty()) {
-    throw Error("the seeded database cannot be copied: {}", image.template_failure);
-  }
-  return {image.description, {&snapshot, image.folder, cluster.account}, image.template_name};
 }
 
 }  // namespace mayfly::pool

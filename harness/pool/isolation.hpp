@@ -3,7 +3,7 @@
 #include <string>
 
 #include "pool/isolation_method.hpp"
-#include "pool/source.hpp"
+#include "pool/recycler.hpp"
 
 namespace mayfly::pool {
 
@@ -16,7 +16,7 @@ struct Isolation {
 /// Removes what make_templates() added to the cluster, before more fixtures are loaded.
 void drop_templates(postgres::Connection& admin, const snapshot::Seeded& seeded);
 
-/// Describes a seeded database for origin_of().
+/// Describes a seeded database for Origins.
 snapshot::DatabaseImage image_of(postgres::Connection& admin, const std::string& database);
 
 /// Decides the method. `background_work` names what uses databases with no client asking. Throws if
@@ -29,9 +29,5 @@ Isolation choose_isolation(const postgres::Cluster& cluster, const postgres::Ser
 void make_templates(const postgres::Server& server, snapshot::Seeded& seeded);
 
 Isolation isolation_of(const snapshot::Seeded& seeded);
-
-/// Throws if the seeded database could be neither recycled nor cloned.
-Origin origin_of(const snapshot::Snapshot& snapshot, const snapshot::DatabaseImage& image,
-                 const postgres::Cluster& cluster);
 
 }  // namespace mayfly::pool

@@ -2,43 +2,64 @@
 
 #include <nettle/memops.h>
 
-#include <nlohmann/json.hpp>
+#include <algorithm>
 #include <set>
 
 #include "base/random.hpp"
 #include "base/strings.hpp"
 #include "os/listener.hpp"
-#include "pool/isolation.hpp"
+#include "postgres/access.hpp"
 
 namespace mayfly::sandbox {
+namespace {
+
+constexpr const char* api_usage =
+    "use POST $MAYFLY_API/databases, DELETE $MAYFLY_API/databases/NAME, or POST "
+    "$MAYFLY_API/databases/NAME/reset or /save";
+
+/// The values of the parameters `names`, which are empty for those that are not given. Any other
+/// parameter is refused, as a misspelt one would otherwise give the wrong database.
+std::vector<std::string> query_values(const formats::HttpRequest& request,
+                                      const std::vector<std::string>& names) {
+  std::vector<std::string> values(names.size());
+  for (const auto& [name, value] : request.query) {
+    const auto found = std::find(names.begin(), names.end(), name);
+    if (found == names.end()) {
+      throw pool::BadName("this request has no parameter {}; it takes {}", name, join(names, ", "));
+    }
+    if (value.empty()) throw pool::BadName("the parameter {} needs a value", name);
+    values[found - names.begin()] = value;
+  }
+  return values;
+}
+
+}  // namespace
 
 /// The leases that end when one connection closes.
 class LeaseApi::HeldLeases {
  public:
-  HeldLeases() = default;
+  explicit HeldLeases(pool::Databases& databases) : databases_(databases) {}
   HeldLeases(const HeldLeases&) = delete;
   HeldLeases& operator=(const HeldLeases&) = delete;
   ~HeldLeases() {
-    for (const auto& name : names_) pool_->release(name);
+    for (const auto& name : names) {
+      try {
+        databases_.release(name);
+      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it was given back another way.
+      }
+    }
   }
 
-  void add(pool::Pool& pool, const std::string& name) {
-    pool_ = &pool;
-    names_.insert(name);
-  }
-  void remove(const std::string& name) { names_.erase(name); }
+  std::set<std::string> names;
 
  private:
-  pool::Pool* pool_ = nullptr;
-  std::set<std::string> names_;
+  pool::Databases& databases_;
 };
 
-LeaseApi::LeaseApi(const postgres::Cluster& cluster, const postgres::Server& server,
-                   const snapshot::Snapshot& snapshot, postgres::Endpoint endpoint)
-    : cluster_(cluster),
-      server_(server),
-      snapshot_(snapshot),
+LeaseApi::LeaseApi(pool::Databases& databases, postgres::Endpoint endpoint, Environment patterns)
+    : databases_(databases),
       endpoint_(std::move(endpoint)),
+      patterns_(std::move(patterns)),
       token_(random_token(26)) {
   Fd listener;
   if (endpoint_.host.starts_with('/')) {
@@ -50,9 +71,15 @@ LeaseApi::LeaseApi(const postgres::Cluster& cluster, const postgres::Server& ser
     url_ = fmt::format("http://127.0.0.1:{}/{}", port_of(listener), token_);
   }
   http_.emplace(std::move(listener), [this]() -> formats::HttpHandler {
-    return [this, held = std::make_shared<HeldLeases>()](const formats::HttpRequest& request) {
+    return [this, held = std::make_shared<HeldLeases>(databases_)](const auto& request) {
       try {
         return answer(request, *held);
+      } catch (const pool::BadName& error) {
+        return formats::http_error(400, error.what(), true);
+      } catch (const pool::NotFound& error) {
+        return formats::http_error(404, error.what(), true);
+      } catch (const pool::Refused& error) {
+        return formats::http_error(409, error.what(), true);
       } catch (const pool::PoolExhausted& error) {
         return formats::http_error(503, error.what(), true);
       } catch (const std::exception& error) {
@@ -62,54 +89,67 @@ LeaseApi::LeaseApi(const postgres::Cluster& cluster, const postgres::Server& ser
   });
 }
 
-void LeaseApi::stop() {
-  const std::lock_guard lock(mutex_);
-  stopped_ = true;
-  if (pool_) pool_->stop();
-}
-
 formats::HttpResponse LeaseApi::answer(const formats::HttpRequest& request, HeldLeases& held) {
-  const auto path_and_query = split(request.target, '?');
-  auto parts = split(path_and_query.front(), '/');
-  std::erase(parts, "");
-  if (parts.empty() || parts[0].size() != token_.size() ||
-      memeql_sec(parts[0].data(), token_.data(), token_.size()) == 0) {
+  const std::vector<std::string>& path = request.path;
+  if (path.empty() || path[0].size() != token_.size() ||
+      memeql_sec(path[0].data(), token_.data(), token_.size()) == 0) {
     return formats::http_error(403, "wrong token; use the whole of $MAYFLY_API");
   }
-  const bool is_known = (parts.size() == 2 || parts.size() == 3) && parts[1] == "databases";
-  if (!is_known || request.method != (parts.size() == 2 ? "POST" : "DELETE")) {
+  const bool is_known =
+      path.size() >= 2 && path[1] == "databases" &&
+      (path.size() <= 3 || (path.size() == 4 && (path[3] == "reset" || path[3] == "save")));
+  if (!is_known || request.method != (path.size() == 3 ? "DELETE" : "POST")) {
     // An answer to HEAD must have no body, so that connection cannot go on.
-    return formats::http_error(
-        is_known ? 405 : 404, "use POST $MAYFLY_API/databases or DELETE $MAYFLY_API/databases/NAME",
-        request.method != "HEAD");
+    return formats::http_error(is_known ? 405 : 404, api_usage, request.method != "HEAD");
   }
-  if (parts.size() == 2) {
-    const std::string query = path_and_query.size() > 1 ? path_and_query[1] : "";
-    if (query.empty() || query == "until=close") return lease(!query.empty(), held);
-    return formats::http_error(400, "the only query is ?until=close", true);
+  if (path.size() == 2) return lease(request, held);
+  const std::string& name = path[2];
+  if (path.size() == 3) {
+    const std::string keep_as = query_values(request, {"keep"})[0];
+    held.names.erase(name);
+    return done(databases_.release(name, keep_as));
   }
-  held.remove(parts[2]);
-  if (pool().release(parts[2])) return {.status = 204, .welcome = true};
-  return formats::http_error(404, "no database of that name is handed out", true);
+  if (path[3] == "reset") {
+    const auto values = query_values(request, {"to", "keep"});
+    return done(databases_.reset(name, values[0], values[1]));
+  }
+  const std::string state = query_values(request, {"as"})[0];
+  if (state.empty()) throw pool::BadName("give the state a name, with ?as=NAME");
+  databases_.save(name, state);
+  return done(std::nullopt);
 }
 
-formats::HttpResponse LeaseApi::lease(bool until_close, HeldLeases& held) {
-  const postgres::Endpoint fresh = endpoint_.with_database(pool().acquire());
-  if (until_close) held.add(*pool_, fresh.database);
-  const nlohmann::ordered_json body{{"name", fresh.database}, {"url", fresh.url()},
-                                    {"host", fresh.host},     {"port", fresh.port},
-                                    {"user", fresh.user},     {"password", fresh.password}};
-  return {201, body.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n", true};
+formats::HttpResponse LeaseApi::lease(const formats::HttpRequest& request, HeldLeases& held) {
+  const auto values = query_values(request, {"database", "from", "until"});
+  const std::string& until = values[2];
+  if (!until.empty() && until != "close") throw pool::BadName("until can only be close");
+  const std::string name = databases_.lease(values[0], values[1]);
+  if (!until.empty()) held.names.insert(name);
+  return {201, formats::Json(address_of(name)).line(), true};
 }
 
-pool::Pool& LeaseApi::pool() {
-  const std::lock_guard lock(mutex_);
-  if (stopped_) throw Error("mayfly is stopping");
-  if (!pool_)
-    pool_.emplace(source_.emplace(
-        cluster_, server_,
-        pool::origin_of(snapshot_, snapshot_.manifest().seeded->databases.front(), cluster_)));
-  return *pool_;
+formats::HttpResponse LeaseApi::done(const std::optional<pool::Kept>& kept) const {
+  if (!kept) return {.status = 204, .is_authorised = true};
+  formats::Json::Object body = address_of(kept->name);
+  body.emplace_back("label", kept->label);
+  body.emplace_back(
+      "message",
+      fmt::format("its database is kept as {0}; on a started server, open it with `mayfly exec -- "
+                  "psql -d {0}`; `mayfly run --keep-on-failure` says how when it ends",
+                  kept->name));
+  return {200, formats::Json(std::move(body)).line(), true};
+}
+
+formats::Json::Object LeaseApi::address_of(const std::string& database) const {
+  const postgres::Endpoint address = endpoint_.with_database(database);
+  return {{"name", address.database},
+          {"url", address.url()},
+          {"host", address.host},
+          {"port", address.port},
+          {"user", address.user},
+          {"password", address.password},
+          {"gateway", databases_.has_frontend()},
+          {"variables", postgres::client_variables(address, patterns_)}};
 }
 
 }  // namespace mayfly::sandbox

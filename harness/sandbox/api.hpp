@@ -1,43 +1,42 @@
 #pragma once
 
-#include <mutex>
 #include <optional>
 
 #include "formats/http_server.hpp"
-#include "pool/pool.hpp"
+#include "formats/json.hpp"
+#include "pool/databases.hpp"
 
 namespace mayfly::sandbox {
 
-/// Serves MAYFLY_API. The pool starts at the first request.
+/// Serves MAYFLY_API: the calls of pool::Databases, over HTTP.
 class LeaseApi {
  public:
-  /// Its arguments must outlive it. Where the server has only a socket, so has this.
+  /// `databases` must outlive it, and the destructor waits for the calls that are running. Clients
+  /// are sent to `endpoint`. Where that is a socket, so is this. `patterns` are those of --env.
+  LeaseApi(pool::Databases& databases, postgres::Endpoint endpoint, Environment patterns = {});
   LeaseApi(const postgres::Cluster& cluster, const postgres::Server& server,
-           const snapshot::Snapshot& snapshot, postgres::Endpoint endpoint);
-  /// This may wait for statements that are running, so stop the server after stop() and before it.
-  ~LeaseApi() { stop(); }
+           const snapshot::Snapshot& snapshot, postgres::Endpoint endpoint)
+      : LeaseApi(*new pool::Databases(cluster, server, snapshot), std::move(endpoint)) {
+    own_.reset(&databases_);
+  }
+  void stop() { databases_.stop(); }
 
   [[nodiscard]] const std::string& url() const { return url_; }
-
-  void stop();
 
  private:
   class HeldLeases;
 
   formats::HttpResponse answer(const formats::HttpRequest& request, HeldLeases& held);
-  formats::HttpResponse lease(bool until_close, HeldLeases& held);
-  pool::Pool& pool();
+  formats::HttpResponse lease(const formats::HttpRequest& request, HeldLeases& held);
+  [[nodiscard]] formats::HttpResponse done(const std::optional<pool::Kept>& kept) const;
+  [[nodiscard]] formats::Json::Object address_of(const std::string& database) const;
 
-  const postgres::Cluster& cluster_;
-  const postgres::Server& server_;
-  const snapshot::Snapshot& snapshot_;
+  std::unique_ptr<pool::Databases> own_;
+  pool::Databases& databases_;
   postgres::Endpoint endpoint_;
+  Environment patterns_;
   std::string token_;
   std::string url_;
-  std::mutex mutex_;
-  bool stopped_ = false;
-  std::optional<pool::Source> source_;
-  std::optional<pool::Pool> pool_;
   std::optional<formats::HttpServer> http_;
 };
 

@@ -179,7 +179,7 @@ void check_abuse(const postgres::Settings& settings, const std::string& method, 
   CHECK(eventually([&] {
     const postgres::Rows left = main.query(R"(
       SELECT FROM pg_database
-      WHERE datname LIKE 'renamed%' OR (datname LIKE 'test\_%' AND NOT datallowconn)
+      WHERE datname LIKE 'renamed%'
       UNION ALL SELECT FROM pg_prepared_xacts)");
     return left.empty();
   }));

@@ -4,6 +4,7 @@
 
 #include "base/parallel.hpp"
 #include "integrations/cpp/mayfly/database.hpp"
+#include "pool/pool.hpp"
 #include "support/project.hpp"
 #include "support/sandboxes.hpp"
 

@@ -1,0 +1,433 @@
+#include "pool/holdings.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/strings.hpp"
+#include "postgres/access.hpp"
+#include "postgres/quote.hpp"
+
+namespace mayfly::pool {
+namespace {
+
+constexpr size_t most_kept = 10;
+/// PostgreSQL cuts longer names short, so two of them could lead to one database.
+constexpr size_t longest_name = 63;
+/// A named database is not reclaimed this soon after its last use, as its client may be connecting.
+constexpr std::chrono::seconds time_to_connect{1};
+
+bool is_seeded(const snapshot::Seeded& seeded, const std::string& name) {
+  return std::any_of(seeded.databases.begin(), seeded.databases.end(),
+                     [&](const auto& image) { return image.name == name; });
+}
+
+/// The database for the pool's own sessions, which must not be one that tests reset.
+std::string make_home(const postgres::Server& server, const snapshot::Seeded& seeded) {
+  if (!is_seeded(seeded, "postgres")) return "postgres";
+  const std::string home = "mayfly_pool";
+  postgres::Connection admin = postgres::connect_as_admin(server, "postgres");
+  if (admin.query("SELECT FROM pg_database WHERE datname = $1", {home}).empty())
+    admin.query(postgres::create_database_sql(home, "template0", server.major()));
+  return home;
+}
+
+void check_length(const std::string& name) {
+  if (name.size() > longest_name) {
+    throw BadName("the database name {} has {} bytes, and PostgreSQL allows {}; shorten it", name,
+                  name.size(), longest_name);
+  }
+}
+
+/// Letters and digits from the end of the label, which is where a test's own name is.
+std::string name_part(const std::string& label) {
+  constexpr size_t most_characters = 40;
+  std::string part;
+  for (const char c : to_lower(label)) {
+    const bool is_plain = (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9');
+    if (is_plain || !part.ends_with('_')) part += is_plain ? c : '_';
+  }
+  if (part.ends_with('_')) part.pop_back();
+  part.erase(0, part.size() - std::min(part.size(), most_characters));
+  return part.empty() || part.starts_with('_') ? part : '_' + part;
+}
+
+}  // namespace
+
+std::string seeded_of_named(const snapshot::Seeded& seeded, const std::string& name) {
+  if (is_seeded(seeded, name)) return "";
+  std::string longest;
+  for (const auto& image : seeded.databases) {
+    if (name.starts_with(image.name + "__") && name.size() > image.name.size() + 2 &&
+        image.name.size() > longest.size()) {
+      longest = image.name;
+    }
+  }
+  return longest;
+}
+
+/// Lets one call at a time work on a name.
+class Holdings::NameLock {
+ public:
+  NameLock(Holdings& holdings, std::string name) : holdings_(holdings), name_(std::move(name)) {
+    std::unique_lock lock(holdings_.mutex_);
+    holdings_.name_unlocked_.wait(lock,
+                                  [&] { return holdings_.locked_names_.insert(name_).second; });
+  }
+  /// For a name that the caller has put into `locked_names_` itself.
+  NameLock(Holdings& holdings, std::string name, std::adopt_lock_t)
+      : holdings_(holdings), name_(std::move(name)) {}
+  NameLock(const NameLock&) = delete;
+  NameLock& operator=(const NameLock&) = delete;
+  ~NameLock() {
+    const std::lock_guard lock(holdings_.mutex_);
+    holdings_.locked_names_.erase(name_);
+    holdings_.name_unlocked_.notify_all();
+  }
+
+ private:
+  Holdings& holdings_;
+  std::string name_;
+};
+
+Holdings::Holdings(const postgres::Cluster& cluster, const postgres::Server& server,
+                   const snapshot::Snapshot& snapshot, Frontend* frontend)
+    : seeded_(*snapshot.manifest().seeded),
+      frontend_(frontend),
+      home_(make_home(server, seeded_)),
+      catalog_(server, home_),
+      pool_(cluster.folder),
+      origins_(cluster, snapshot, catalog_, pool_) {}
+
+std::string Holdings::lease(const std::string& database, const std::string& state) {
+  Origin origin = origins_.fixtures(database.empty() ? seeded_.databases.front().name : database);
+  if (!state.empty()) {
+    const Origin saved = origins_.state(state);
+    origin.stock = saved.stock;
+    if (database.empty() && !saved.seeded.empty()) origin.seeded = saved.seeded;
+  }
+  Lease lease = install(origin, "").lease;
+  std::string name = lease.instance().name;
+  hold(name, {std::move(lease), Kind::leased, origin.seeded});
+  return name;
+}
+
+std::optional<Kept> Holdings::release(const std::string& name, const std::string& keep_as) {
+  const NameLock locked(*this, name);
+  std::optional<Lease> lease;
+  {
+    const std::lock_guard lock(mutex_);
+    const auto held = held_.find(name);
+    const auto kept = std::find_if(kept_.begin(), kept_.end(),
+                                   [&](const auto& each) { return each.first.name == name; });
+    if (held != held_.end() && held->second.kind != Kind::other) {
+      lease.emplace(std::move(held_.extract(held).mapped().lease));
+    } else if (kept != kept_.end()) {
+      lease.emplace(std::move(kept->second));
+      kept_.erase(kept);
+    } else if (reclaimed_.erase(name) == 0) {
+      throw NotFound("no database of that name is handed out");
+    }
+  }
+  take_prepared(name);
+  if (!lease) return std::nullopt;
+  const Aside aside = aside_for(keep_as);
+  catalog_.set_aside(lease->instance().oid, aside);
+  if (frontend_ != nullptr) frontend_->end_sessions(name);
+  // Its holder may have dropped it, and then there is nothing to keep.
+  if (aside.stays_open && catalog_.oid_of(aside.name).empty()) return std::nullopt;
+  return keep_or_drop(std::move(*lease), aside, keep_as);
+}
+
+void Holdings::open(const std::string& name) {
+  check_length(name);
+  const NameLock locked(*this, name);
+  open_locked(name);
+}
+
+void Holdings::open_locked(const std::string& name) {
+  const bool exists = !catalog_.oid_of(name).empty();
+  {
+    const std::lock_guard lock(mutex_);
+    if (exists) {
+      reclaimed_.erase(name);
+      if (const auto held = held_.find(name); held != held_.end())
+        held->second.last_used = Pool::Clock::now();
+      return;
+    }
+    if (reclaimed_.contains(name)) {
+      throw NotFound(
+          "the database {0} was dropped to make room while it had no connection; drop those that "
+          "tests have finished with, or make this one anew with `mayfly reset --database {0}`",
+          name);
+    }
+  }
+  const std::string seeded = seeded_of_named(seeded_, name);
+  if (seeded.empty()) throw NotFound("there is no database {}", name);
+  give_back_dropped();
+  hold(name, {install(origins_.fixtures(seeded), name).lease, Kind::named, seeded});
+}
+
+std::optional<Kept> Holdings::reset(const std::string& name, const std::string& state,
+                                    const std::string& keep_as) {
+  const NameLock locked(*this, name);
+  const auto [kind, seeded] = kind_and_origin(name);
+  if (seeded.empty() && state.empty()) {
+    throw BadName("{} has no fixtures to go back to; name a saved state, or another database",
+                  name);
+  }
+  const Origin origin = state.empty() ? origins_.fixtures(seeded) : origins_.state(state);
+  const Aside aside = aside_for(keep_as);
+  Installed installed = install(origin, name, aside, state);
+
+  const std::string& replaced = installed.replaced_oid;
+  std::optional<Lease> old;
+  if (!replaced.empty()) old.emplace(take_replaced(origin, name, replaced));
+  if (hold(name, {std::move(installed.lease), kind, seeded}) || !old) give_back_dropped();
+  return old ? keep_or_drop(std::move(*old), aside, keep_as) : std::nullopt;
+}
+
+std::optional<std::string> Holdings::prepare_reset(const std::string& name,
+                                                   const std::string& state) {
+  std::unique_lock lock(mutex_);
+  const auto held = held_.find(name);
+  if (held == held_.end() || (state.empty() && held->second.seeded.empty())) return std::nullopt;
+  const Origin origin =
+      state.empty() ? origins_.fixtures(held->second.seeded) : origins_.state(state);
+  if (const auto found = prepared_.find(name); found != prepared_.end()) {
+    if (found->second.is_of(*origin.stock)) return found->second.instance().name;
+    prepared_.erase(found);
+  }
+  lock.unlock();
+  std::optional<Lease> lease = pool_.acquire(origin.stock, Pool::Purpose::addition);
+  if (!lease || !hand_out(*lease, lease->instance().name, std::nullopt, false)) return std::nullopt;
+  lock.lock();
+  if (!held_.contains(name) && !locked_names_.contains(name)) return std::nullopt;
+  return prepared_.emplace(name, std::move(*lease)).first->second.instance().name;
+}
+
+void Holdings::save(const std::string& name, const std::string& state) {
+  if (state.empty()) throw BadName("a saved state needs a name");
+  const NameLock locked(*this, name);
+  const std::string seeded = kind_and_origin(name).second;
+  open_locked(name);
+  origins_.save(name, seeded, state,
+                [&](const std::function<void()>& copy) { with_sessions_carried(name, {copy}); });
+}
+
+std::vector<Kept> Holdings::kept() {
+  const std::lock_guard lock(mutex_);
+  std::vector<Kept> all;
+  all.reserve(kept_.size());
+  for (const auto& [kept, lease] : kept_) all.push_back(kept);
+  return all;
+}
+
+void Holdings::stop() {
+  catalog_.stop();
+  pool_.stop();
+}
+
+/// Opens a copy of `origin` under `name`, or under its own if that is empty.
+Holdings::Installed Holdings::install(const Origin& origin, const std::string& name,
+                                      const std::optional<Aside>& aside, const std::string& state) {
+  bool replaces = aside.has_value();
+  if (const std::lock_guard lock(mutex_); replaces && !seeded_of_named(seeded_, name).empty())
+    replaces = held_.contains(name);
+  const auto purpose = replaces ? Pool::Purpose::replacement : Pool::Purpose::addition;
+  // There can be no more copies that tests have tampered with than there are copies.
+  for (size_t tries = 0; tries <= most_pool_databases; ++tries) {
+    std::optional<Lease> lease = aside && tries == 0 ? take_prepared(name) : std::nullopt;
+    const bool is_open = lease && lease->is_of(*origin.stock);
+    if (!is_open) {
+      lease.reset();
+      lease.emplace(acquire(origin, purpose));
+    }
+    std::optional<std::string> replaced;
+    Change change{.state = state};
+    change.run = [&] {
+      replaced = hand_out(*lease, name.empty() ? lease->instance().name : name, aside, is_open);
+      if (replaced && is_open) change.copy = lease->instance().name;
+    };
+    if (aside) {
+      with_sessions_carried(name, change);
+    } else {
+      change.run();
+    }
+    if (replaced) return {std::move(*lease), *replaced};
+  }
+  throw Error("something keeps changing the pool's databases; leave those named test_* alone");
+}
+
+std::optional<std::string> Holdings::hand_out(const Lease& lease, const std::string& name,
+                                              const std::optional<Aside>& aside, bool is_open) {
+  origins_.prepare_hand_out();
+  return catalog_.hand_out({lease.instance().oid, name, lease.source().description(),
+                            lease.source().recycles(), aside, is_open});
+}
+
+std::optional<Lease> Holdings::take_prepared(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  auto prepared = prepared_.extract(name);
+  if (!prepared) return std::nullopt;
+  return std::move(prepared.mapped());
+}
+
+bool Holdings::reclaim_prepared() {
+  const std::lock_guard lock(mutex_);
+  return !std::exchange(prepared_, {}).empty();
+}
+
+Lease Holdings::acquire(const Origin& origin, Pool::Purpose purpose) {
+  for (const auto asked = Pool::Clock::now();;) {
+    if (std::optional<Lease> lease = pool_.acquire(origin.stock, purpose)) return std::move(*lease);
+    std::unique_lock lock(mutex_);
+    const auto named = std::count_if(held_.begin(), held_.end(), [](const auto& each) {
+      return each.second.kind == Kind::named;
+    });
+    // A suite with a name for each test always fills the pool, and must not lose what was kept.
+    const bool named_first = std::cmp_greater(named, kept_.size() + most_kept);
+    lock.unlock();
+    if (give_back_dropped() || reclaim_prepared() || (named_first && reclaim_named()) ||
+        reclaim_kept() || reclaim_named())
+      continue;
+    pool_.wait_for_room(*origin.stock, asked);
+  }
+}
+
+/// Returns whether the name had another database, which a client must have dropped or renamed.
+bool Holdings::hold(const std::string& name, Held held) {
+  const std::lock_guard lock(mutex_);
+  reclaimed_.erase(name);
+  auto before = held_.extract(name);
+  if (before && held.kind != Kind::leased) renamed_.push_back(std::move(before.mapped().lease));
+  held_.emplace(name, std::move(held));
+  return !before.empty();
+}
+
+/// The lease of the database that has just lost its `name` to a reset.
+Lease Holdings::take_replaced(const Origin& origin, const std::string& name,
+                              const std::string& oid) {
+  const auto is_it = [&](const Lease& lease) { return lease.instance().oid == oid; };
+  const std::lock_guard lock(mutex_);
+  auto held = held_.find(name);
+  // A client may have renamed another of the pool's databases to that name.
+  if (held == held_.end() || !is_it(held->second.lease)) {
+    held = std::find_if(held_.begin(), held_.end(),
+                        [&](const auto& each) { return is_it(each.second.lease); });
+  }
+  if (held != held_.end()) return std::move(held_.extract(held).mapped().lease);
+  const auto renamed = std::find_if(renamed_.begin(), renamed_.end(), is_it);
+  if (renamed == renamed_.end()) return pool_.take_over(origin.stock, oid);
+  Lease lease = std::move(*renamed);
+  renamed_.erase(renamed);
+  return lease;
+}
+
+/// What kind of name it is, and the seeded database that it descends from, if any.
+std::pair<Holdings::Kind, std::string> Holdings::kind_and_origin(const std::string& name) {
+  check_length(name);
+  {
+    const std::lock_guard lock(mutex_);
+    if (const auto held = held_.find(name); held != held_.end())
+      return {held->second.kind, held->second.seeded};
+    if (std::any_of(kept_.begin(), kept_.end(),
+                    [&](auto& each) { return each.first.name == name; }))
+      throw BadName("{} is kept as a failed test left it; name another database", name);
+  }
+  if (is_seeded(seeded_, name)) return {Kind::other, name};
+  if (std::string seeded = seeded_of_named(seeded_, name); !seeded.empty())
+    return {Kind::named, std::move(seeded)};
+  if (catalog_.oid_of(name).empty()) throw NotFound("there is no database {}", name);
+  if (name == home_ || name == "template1" || catalog_.is_closed(name))
+    throw BadName("{} belongs to the server or the pool; name a database that tests use", name);
+  return {Kind::other, ""};
+}
+
+void Holdings::with_sessions_carried(const std::string& name, const Change& change) {
+  if (frontend_ != nullptr) {
+    frontend_->carry_sessions(name, change);
+  } else {
+    change.run();
+  }
+}
+
+Aside Holdings::aside_for(const std::string& keep_as) {
+  if (keep_as.empty()) return {new_database_name()};
+  const std::lock_guard lock(mutex_);
+  return {fmt::format("failed_{}{}", ++kept_so_far_, name_part(keep_as)), true};
+}
+
+std::optional<Kept> Holdings::keep_or_drop(Lease lease, const Aside& aside,
+                                           const std::string& keep_as) {
+  if (!aside.stays_open) return std::nullopt;
+  const Kept kept{aside.name, keep_as};
+  std::unique_lock lock(mutex_);
+  kept_.emplace_back(kept, std::move(lease));
+  const bool is_too_many = kept_.size() > most_kept;
+  lock.unlock();
+  if (is_too_many) reclaim_kept();
+  return kept;
+}
+
+/// Gives back the databases that clients have dropped. Returns whether there were any.
+bool Holdings::give_back_dropped() {
+  // Those that are held before the server is asked, as later ones would be missing from its answer.
+  std::set<std::string> gone;
+  std::unique_lock lock(mutex_);
+  for (const auto& [name, held] : held_) {
+    if (held.kind == Kind::named) gone.insert(held.lease.instance().oid);
+  }
+  for (const auto& lease : renamed_) gone.insert(lease.instance().oid);
+  for (const auto& [kept, lease] : kept_) gone.insert(lease.instance().oid);
+  lock.unlock();
+  if (gone.empty()) return false;
+  for (const auto& oid : catalog_.oids()) gone.erase(oid);
+  const auto is_gone = [&](const Lease& lease) { return gone.contains(lease.instance().oid); };
+  lock.lock();
+  std::erase_if(held_, [&](const auto& each) { return is_gone(each.second.lease); });
+  kept_.remove_if([&](const auto& each) { return is_gone(each.second); });
+  renamed_.remove_if(is_gone);
+  return !gone.empty();
+}
+
+/// Drops the named database without a connection that was used longest ago, if there is one.
+bool Holdings::reclaim_named() {
+  std::multimap<Pool::Clock::time_point, std::string> candidates;
+  std::unique_lock lock(mutex_);
+  for (const auto& [name, held] : held_) {
+    if (held.kind == Kind::named && Pool::Clock::now() > held.last_used + time_to_connect)
+      candidates.emplace(held.last_used, name);
+  }
+  lock.unlock();
+  for (const auto& [last_used, name] : candidates) {
+    lock.lock();
+    const auto held = held_.find(name);
+    const bool is_free = held != held_.end() && held->second.last_used == last_used &&
+                         locked_names_.insert(name).second;
+    const std::string oid = is_free ? held->second.lease.instance().oid : "";
+    lock.unlock();
+    if (!is_free) continue;
+    const NameLock locked(*this, name, std::adopt_lock);
+    if (frontend_ != nullptr && frontend_->has_sessions(name)) continue;
+    if (!catalog_.is_unused(oid, name)) continue;
+    catalog_.set_aside(oid, {new_database_name()});
+    const std::lock_guard forgetting(mutex_);
+    held_.erase(name);
+    reclaimed_.insert(name);
+    return true;
+  }
+  return false;
+}
+
+bool Holdings::reclaim_kept() {
+  std::unique_lock lock(mutex_);
+  if (kept_.empty()) return false;
+  const auto [kept, lease] = std::move(kept_.front());
+  kept_.pop_front();
+  lock.unlock();
+  catalog_.set_aside(lease.instance().oid, {new_database_name()});
+  if (frontend_ != nullptr) frontend_->end_sessions(kept.name);
+  return true;
+}
+
+}  // namespace mayfly::pool

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "pool/databases.hpp"
+#include "pool/origins.hpp"
+
+namespace mayfly::pool {
+
+/// Which database has which name. It does the work of Databases, once that is first needed.
+class Holdings {
+ public:
+  Holdings(const postgres::Cluster& cluster, const postgres::Server& server,
+           const snapshot::Snapshot& snapshot, Frontend* frontend);
+
+  std::string lease(const std::string& database, const std::string& state);
+  std::optional<Kept> release(const std::string& name, const std::string& keep_as);
+  void open(const std::string& name);
+  std::optional<Kept> reset(const std::string& name, const std::string& state,
+                            const std::string& keep_as);
+  std::optional<std::string> prepare_reset(const std::string& name, const std::string& state);
+  void save(const std::string& name, const std::string& state);
+  std::vector<Kept> kept();
+  void stop();
+
+ private:
+  /// `other` is a seeded database, or one that a client created, after its first reset.
+  enum class Kind { leased, named, other };
+
+  struct Held {
+    Lease lease;
+    Kind kind;
+    std::string seeded;  ///< Whose fixtures a reset goes back to.
+    Pool::Clock::time_point last_used = Pool::Clock::now();
+  };
+
+  class NameLock;
+
+  struct Installed {
+    Lease lease;
+    std::string replaced_oid;
+  };
+
+  Installed install(const Origin& origin, const std::string& name,
+                    const std::optional<Aside>& aside = std::nullopt,
+                    const std::string& state = "");
+  std::optional<std::string> hand_out(const Lease& lease, const std::string& name,
+                                      const std::optional<Aside>& aside, bool is_open);
+  std::optional<Lease> take_prepared(const std::string& name);
+  bool reclaim_prepared();
+  Lease acquire(const Origin& origin, Pool::Purpose purpose);
+  void open_locked(const std::string& name);
+  bool hold(const std::string& name, Held held);
+  Lease take_replaced(const Origin& origin, const std::string& name, const std::string& oid);
+  std::pair<Kind, std::string> kind_and_origin(const std::string& name);
+  void with_sessions_carried(const std::string& name, const Change& change);
+  Aside aside_for(const std::string& keep_as);
+  std::optional<Kept> keep_or_drop(Lease lease, const Aside& aside, const std::string& keep_as);
+  bool give_back_dropped();
+  bool reclaim_named();
+  bool reclaim_kept();
+
+  const snapshot::Seeded& seeded_;
+  Frontend* frontend_;
+  std::string home_;
+  Catalog catalog_;
+  Pool pool_;
+  Origins origins_;
+
+  std::mutex mutex_;  ///< For the rest.
+  std::condition_variable name_unlocked_;
+  std::set<std::string> locked_names_;
+  std::map<std::string, Held> held_;
+  std::map<std::string, Lease> prepared_;  ///< By the name that a reset will give them.
+  std::list<Lease> renamed_;  ///< A client gave them other names, so they last until it drops them.
+  std::list<std::pair<Kept, Lease>> kept_;
+  size_t kept_so_far_ = 0;
+  std::set<std::string> reclaimed_;
+};
+
+/// The seeded database that `name` is a named copy of; empty if it is not such a name.
+std::string seeded_of_named(const snapshot::Seeded& seeded, const std::string& name);
+
+}  // namespace mayfly::pool

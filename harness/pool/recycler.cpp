@@ -1,0 +1,66 @@
+#include "pool/recycler.hpp"
+
+#include "base/random.hpp"
+#include "probe/timing.hpp"
+
+namespace mayfly::pool {
+
+Recycler::Recycler(const postgres::Cluster& cluster, Catalog& catalog,
+                   const std::string& description,
+                   std::shared_ptr<const snapshot::Snapshot> snapshot, const std::string& prefix)
+    : Source(description, snapshot::room_needed(snapshot->files_under(prefix))),
+      cluster_(cluster),
+      catalog_(catalog),
+      snapshot_(std::move(snapshot)),
+      files_{snapshot_.get(), prefix, cluster.account} {
+  make_private_directories(slots_folder(cluster));
+  give_to(cluster.account, slots_folder(cluster));
+  // From here on, a stat of each file would take longer than the rest of a cycle.
+  constexpr size_t many_files = 2000;
+  if (files_.list().size() >= many_files) changes_ = std::make_unique<ChangeLog>();
+}
+
+void Recycler::make(Instance& instance) {
+  instance.name = new_database_name();
+  if (instance.slot.empty()) instance.slot = slots_folder(cluster_) / random_token(8);
+  if (const probe::FileWork timed;
+      const auto changed = changes_ ? changes_->end(instance.slot) : std::nullopt) {
+    refresh_slot(instance.slot, files_, *changed);
+  } else {
+    refresh_slot(instance.slot, files_, cancelled_);
+  }
+  if (changes_) changes_->begin(instance.slot);
+  instance.oid = catalog_.unused_oid();
+  // DROP DATABASE leaves a link, and what it leads to, alone.
+  const fs::path base = cluster_.data() / "base";
+  fs::create_directory_symlink(instance.slot.lexically_relative(base), base / instance.oid);
+  catalog_.adopt(instance.oid, instance.name, description());
+}
+
+void Recycler::drop(Instance& instance) {
+  if (instance.oid.empty()) return;
+  catalog_.drop(instance.oid, true);
+  remove_tree(cluster_.data() / "base" / instance.oid);
+  instance.oid.clear();
+}
+
+void Recycler::discard(const Instance& instance) {
+  const probe::FileWork timed;
+  if (changes_) changes_->end(instance.slot);
+  if (!instance.slot.empty()) remove_tree(instance.slot);
+}
+
+fs::path slots_folder(const postgres::Cluster& cluster) {
+  return cluster.folder / "slots";
+}
+
+void refuse_base_backups(const postgres::Cluster& cluster) {
+  // A backup is a tar archive, whose names have at most 99 bytes. The error quotes a longer one.
+  const fs::path file = cluster.data() /
+                        "mayfly recycles the databases of this server, which a base backup or a "
+                        "standby cannot follow; start it with --isolation clone";
+  write_file(file, "");
+  give_to(cluster.account, file);
+}
+
+}  // namespace mayfly::pool

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "os/change_log.hpp"
+#include "pool/slot.hpp"
+#include "pool/source.hpp"
+
+namespace mayfly::pool {
+
+/// Makes each copy in a *slot*: a folder that outlives its database, and in which only the files
+/// that the last test changed are repaired.
+class Recycler : public Source {
+ public:
+  /// The files are those under `prefix` in `snapshot`.
+  Recycler(const postgres::Cluster& cluster, Catalog& catalog, const std::string& description,
+           std::shared_ptr<const snapshot::Snapshot> snapshot, const std::string& prefix);
+
+  [[nodiscard]] bool recycles() const override { return true; }
+  void make(Instance& instance) override;
+  void drop(Instance& instance) override;
+  void discard(const Instance& instance) override;
+  void cancel() override { cancelled_ = true; }
+
+ private:
+  const postgres::Cluster& cluster_;
+  Catalog& catalog_;
+  std::shared_ptr<const snapshot::Snapshot> snapshot_;
+  DatabaseFiles files_;
+  std::unique_ptr<ChangeLog> changes_;  ///< Only for a database of many files.
+  std::atomic<bool> cancelled_ = false;
+};
+
+/// A snapshot that outlives the Recycler anyway.
+inline std::shared_ptr<const snapshot::Snapshot> borrowed(const snapshot::Snapshot& snapshot) {
+  return {std::shared_ptr<void>(), &snapshot};
+}
+
+/// The folder that holds the slots.
+fs::path slots_folder(const postgres::Cluster& cluster);
+
+/// Makes pg_basebackup fail with the remedy. It would skip the links to the slots, and a standby
+/// made from its copy would panic at the first write to a recycled database.
+void refuse_base_backups(const postgres::Cluster& cluster);
+
+}  // namespace mayfly::pool

@@ -1,0 +1,104 @@
+#pragma once
+
+namespace mayfly::pool {
+
+/// Prepares, in one of the pool's sessions, the statements that Catalog runs for every test.
+constexpr const char* session_setup_sql = R"(
+  SET plan_cache_mode = force_generic_plan;
+  SET jit = off;
+  SET enable_seqscan = off;
+  SET enable_bitmapscan = off;
+  SET lock_timeout = '100ms';
+
+  -- CREATE DATABASE would need a template and two checkpoints. Inserting the rows also lets the
+  -- files be in place before any process can see the database. $3 is Description::contents.
+  PREPARE adopt (oid, name, jsonb) AS
+    WITH objects AS (
+      INSERT INTO pg_shdepend
+      SELECT $1, p.* FROM jsonb_to_record($3->'objects') AS o (class oid[], object oid[],
+                            part int[], referred_class oid[], referred oid[], type "char"[]),
+        unnest(class, object, part, referred_class, referred, type) AS p)
+    INSERT INTO pg_database SELECT * FROM jsonb_populate_record(NULL::pg_database,
+      $3->'database' || jsonb_build_object('oid', $1, 'datname', $2));
+
+  -- Opens the copy $1 as $2 with the properties $3, and renames the present $2 to $4, which stays
+  -- open if $5. It returns no row and changes nothing unless the copy is as it was made and the
+  -- conditions below hold.
+  PREPARE hand_out (oid, name, jsonb, name, bool, bool) AS
+    WITH fit AS (
+      SELECT FROM pg_database WHERE oid = $1 AND NOT datallowconn AND datconnlimit = -1
+        AND CONDITIONS),
+    old AS (RENAME_OLD),
+    opened AS (
+      UPDATE pg_database SET datname = $2, datallowconn = true, datistemplate = false,
+        datdba = ($3->>'owner')::oid, datacl = ($3->>'acl')::aclitem[],
+        datconnlimit = ($3->>'limit')::int
+      -- Counting `old` makes it give up the name first.
+      WHERE oid = $1 AND EXISTS (TABLE fit) AND (SELECT count(*) FROM old) >= 0 RETURNING oid),
+    settings AS (
+      INSERT INTO pg_db_role_setting SELECT oid, setrole, setconfig
+      FROM opened, jsonb_populate_recordset(NULL::pg_db_role_setting, $3->'settings')),
+    comments AS (
+      INSERT INTO pg_shdescription SELECT oid, classoid, description
+      FROM opened, jsonb_populate_recordset(NULL::pg_shdescription, $3->'comments')),
+    labels AS (
+      INSERT INTO pg_shseclabel SELECT oid, classoid, provider, label
+      FROM opened, jsonb_populate_recordset(NULL::pg_shseclabel, $3->'labels')),
+    dependencies AS (
+      INSERT INTO pg_shdepend SELECT 0, classid, oid, objsubid, refclassid, refobjid, deptype
+      FROM opened, jsonb_populate_recordset(NULL::pg_shdepend, $3->'dependencies'))
+    SELECT FROM opened;
+
+  -- The same for a copy that is open already, if its owner and grants are still those of $3.
+  PREPARE swap (oid, name, jsonb, name, bool, bool) AS
+    WITH fit AS (
+      SELECT FROM pg_database WHERE oid = $1 AND datallowconn AND datdba = ($3->>'owner')::oid
+        AND datacl::text IS NOT DISTINCT FROM $3->>'acl' AND CONDITIONS),
+    old AS (RENAME_OLD)
+    UPDATE pg_database SET datname = $2
+    WHERE oid = $1 AND EXISTS (TABLE fit) AND (SELECT count(*) FROM old) >= 0;
+
+  PREPARE set_aside (oid, name, bool) AS
+    UPDATE pg_database SET datname = $2, datallowconn = $3, datistemplate = false WHERE oid = $1;
+
+  -- Ends a database's sessions and its hold on roles. A session that is still starting is not yet
+  -- in pg_stat_activity, but has a lock. Returns its oid, and whether more may be left to remove.
+  PREPARE evict (name) AS
+    WITH d AS (SELECT oid FROM pg_database WHERE datname = $1),
+    objects AS (DELETE FROM pg_shdepend WHERE dbid = (TABLE d)),
+    own AS (DELETE FROM pg_shdepend WHERE dbid = 0 AND classid = 1262 AND objid = (TABLE d))
+    SELECT oid, (SELECT count(*) FILTER (WHERE CASE WHEN pg_terminate_backend(pid) THEN is_busy END)
+        FROM (SELECT pid, false FROM pg_lock_status()
+              WHERE classid = 1262 AND objid = d.oid AND mode = 'RowExclusiveLock'
+              UNION ALL
+              SELECT pid, state NOT LIKE 'idle%' FROM pg_stat_get_activity(NULL) WHERE datid = d.oid
+        ) AS sessions (pid, is_busy)) > 0
+      OR EXISTS (SELECT FROM pg_get_replication_slots() WHERE datoid = d.oid)
+      OR EXISTS (SELECT FROM pg_prepared_xact() WHERE dbid = d.oid)
+      OR EXISTS (SELECT FROM pg_subscription WHERE subdbid = d.oid)
+    FROM d;
+
+  -- Returns the database's name, and the process ids of the sessions that were told to end.
+  PREPARE end_sessions (oid) AS
+    SELECT datname, (SELECT string_agg(pid::text, ' ') FILTER (WHERE pg_terminate_backend(pid))
+                     FROM pg_stat_get_activity(NULL) WHERE datid = $1)
+    FROM pg_database WHERE oid = $1;
+
+  PREPARE oid_of (name) AS SELECT oid FROM pg_database WHERE datname = $1)";
+
+/// Stands for RENAME_OLD above.
+constexpr const char* rename_old_sql = R"(
+  UPDATE pg_database SET datname = $4, datallowconn = $5, datistemplate = false
+  WHERE datname = $2 AND oid <> $1 AND $4 IS NOT NULL AND EXISTS (TABLE fit) RETURNING oid)";
+
+/// Stands for CONDITIONS above: the roles are as described and, if $6, there is no standby ({}).
+constexpr const char* conditions_sql = R"(
+  NOT EXISTS (SELECT FROM jsonb_each_text($3->'names') WHERE pg_get_userbyid(key::oid) <> value)
+  AND NOT ($6 AND EXISTS ({})))";
+
+/// A logical sender has a database, and a physical one has none.
+constexpr const char* standbys_sql =
+    "SELECT FROM pg_stat_get_wal_senders() w WHERE w.state <> 'startup' "
+    "AND (SELECT datid FROM pg_stat_get_activity(w.pid)) IS NULL";
+
+}  // namespace mayfly::pool
