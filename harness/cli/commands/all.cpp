@@ -8,7 +8,7 @@ std::vector<Command> all_commands() {
        {experiment_subcommands(), service_subcommands(), snapshot_subcommands()}) {
     commands.insert(commands.end(), group.begin(), group.end());
   }
-  commands.push_back(install_subcommand());
+  commands.insert(commands.end(), {reset_subcommand(), save_subcommand(), install_subcommand()});
   return commands;
 }
 

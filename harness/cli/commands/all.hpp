@@ -9,6 +9,8 @@ std::vector<Command> all_commands();
 
 Command run_subcommand();
 Command install_subcommand();
+Command reset_subcommand();
+Command save_subcommand();
 
 /// bench, compare and report.
 std::vector<Command> experiment_subcommands();
