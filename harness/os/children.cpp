@@ -1,7 +1,6 @@
 #include "os/children.hpp"
 
 #include <poll.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 
 #include "base/strings.hpp"
 #include "os/files.hpp"
+#include "os/poll_until.hpp"
 
 namespace mayfly::inline os {
 namespace {
@@ -79,18 +79,19 @@ void end_strays(Strays which) noexcept {
       kill(pid, SIGCONT);
     }
     for (const pid_t pid : strays) {
-      if (!wait_for_end(open_process(pid), stray_grace - Seconds(waited.seconds())) &&
-          kill(pid, SIGKILL) != 0) {
+      const auto is_reaped = [pid] { return waitpid(pid, nullptr, WNOHANG) != 0; };
+      if (poll_until(stray_grace - Seconds(waited.seconds()), is_reaped)) continue;
+      if (kill(pid, SIGKILL) == 0) {
+        waitpid(pid, nullptr, 0);
+      } else {
         owned.insert(pid);  // It took another user's id, so it is not ours to end.
-        continue;
       }
-      waitpid(pid, nullptr, 0);
     }
   }
 }
 
 Fd open_process(pid_t pid) noexcept {
-  return Fd(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
+  return Fd(static_cast<int>(syscall(434, pid, 0)));
 }
 
 bool wait_for_end(const Fd& process, Seconds timeout) noexcept {

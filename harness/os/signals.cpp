@@ -1,11 +1,13 @@
 #include "os/signals.hpp"
 
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 
 #include <algorithm>
-#include <cstring>
+#include <atomic>
+#include <map>
 
 #include "base/error.hpp"
 #include "os/children.hpp"
@@ -18,19 +20,25 @@ thread_local int signal_fd = -1;
 thread_local int relay_fd = -1;
 thread_local int unanswered_marks = 0;
 
+std::atomic<int> last_fatal_signal = 0;
+
+[[noreturn]] void interrupt(int signal, bool reached_group = false) {
+  last_fatal_signal = signal;
+  throw Interrupted{signal, reached_group};
+}
+
 void take_direct_signal() {
   signalfd_siginfo info{};
   if (read(signal_fd, &info, sizeof info) != sizeof info) return;
-  if (info.ssi_signo != SIGCHLD) throw Interrupted{.signal = static_cast<int>(info.ssi_signo)};
+  if (info.ssi_signo != SIGCHLD) interrupt(static_cast<int>(info.ssi_signo));
   reap_strays();
 }
 
 void take_relayed_signal() {
   RelayedSignal relayed;
-  if (recv(relay_fd, &relayed, sizeof relayed, 0) <= 0) throw Interrupted{.signal = SIGKILL};
-  if (relayed.signal != 0) {
-    throw Interrupted{relayed.signal, relayed.reached_group && unanswered_marks == 0};
-  }
+  if (recv(relay_fd, &relayed, sizeof relayed, 0) <= 0) interrupt(SIGKILL);
+  if (relayed.signal != 0)
+    interrupt(relayed.signal, relayed.reached_group && unanswered_marks == 0);
   --unanswered_marks;
 }
 
@@ -94,9 +102,35 @@ void throw_if_interrupted() {
   if (signal_fd >= 0) wait_for({}, Seconds(0));
 }
 
+void note_command_signal(int signal) {
+  last_fatal_signal = signal;
+}
+
+int signal_behind(int status) {
+  return status == 128 + last_fatal_signal ? last_fatal_signal.load() : 0;
+}
+
+void die_of(int signal) {
+  // The core dump of a crash is the command's, and one of mayfly's must not replace it.
+  prctl(PR_SET_DUMPABLE, 0);
+  std::signal(signal, SIG_DFL);
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, signal);
+  pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
+  raise(signal);
+}
+
 std::string signal_name(int signal) {
-  const char* name = sigabbrev_np(signal);
-  return name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal);
+  // glibc has sigabbrev_np only since 2.32.
+  static const std::map<int, const char*> names{
+      {SIGHUP, "HUP"},   {SIGINT, "INT"},   {SIGQUIT, "QUIT"}, {SIGILL, "ILL"},   {SIGTRAP, "TRAP"},
+      {SIGABRT, "ABRT"}, {SIGBUS, "BUS"},   {SIGFPE, "FPE"},   {SIGKILL, "KILL"}, {SIGUSR1, "USR1"},
+      {SIGSEGV, "SEGV"}, {SIGUSR2, "USR2"}, {SIGPIPE, "PIPE"}, {SIGALRM, "ALRM"}, {SIGTERM, "TERM"},
+      {SIGXCPU, "XCPU"}, {SIGXFSZ, "XFSZ"}, {SIGSYS, "SYS"}};
+  const auto found = names.find(signal);
+  return found != names.end() ? fmt::format("SIG{}", found->second)
+                              : fmt::format("signal {}", signal);
 }
 
 }  // namespace mayfly::inline os

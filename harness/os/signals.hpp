@@ -50,6 +50,17 @@ std::optional<size_t> wait_for(const std::vector<Watch>& watches,
 /// For long loops that never wait.
 void throw_if_interrupted();
 
+/// Notes the signal that ended the user's command, or 0 if it exited.
+void note_command_signal(int signal);
+
+/// The signal that an exit status of 128+n stands for, if the last interruption or the end of the
+/// user's command was by that signal. Otherwise 0: a program may choose such a status freely.
+int signal_behind(int status);
+
+/// Ends this process by the signal. A shell ends its script after Ctrl-C only if the child does so.
+/// It returns in a container's first process, which the kernel shields from signals.
+void die_of(int signal);
+
 /// "SIGTERM".
 std::string signal_name(int signal);
 

@@ -33,6 +33,7 @@ bool misleads_clients(std::string_view name) {
                                 "PGLOADBALANCEHOSTS",
                                 "PGMINPROTOCOLVERSION",
                                 "PGMAXPROTOCOLVERSION",
+                                "MAYFLY_LOG",
                                 "MAYFLY_SERVER",
                                 "MAYFLY_TEMPLATES"};
   return std::any_of(prefixes.begin(), prefixes.end(),

@@ -36,6 +36,9 @@ RunDirectory::RunDirectory(const fs::path& parent)
   sweep_if_killed(parent);
   if (mkdir(path_.c_str(), 0700) != 0) throw_errno("cannot create a folder in {}", parent.string());
   try {
+    // systemd-tmpfiles does not enter a locked folder, whose files may be weeks old and yet in use.
+    folder_lock_ = open_file(path_, O_RDONLY | O_DIRECTORY);
+    flock(folder_lock_.get(), LOCK_SH);
     // The marker is locked before it gets its name, or a sweep might take it for a dead run's.
     lock_ = open_file(path_ / "new", O_RDWR | O_CREAT | O_EXCL);
     if (flock(lock_.get(), LOCK_EX) != 0) throw_errno("cannot lock a file in {}", path_.string());

@@ -20,6 +20,7 @@ class RunDirectory {
 
  private:
   fs::path path_;
+  Fd folder_lock_;
   Fd lock_;
 };
 

@@ -3,14 +3,14 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include <array>
 
 #include "base/error.hpp"
 #include "base/strings.hpp"
 #include "formats/pairs.hpp"
-#include "os/children.hpp"
+#include "os/poll_until.hpp"
+#include "os/process_status.hpp"
 #include "os/signals.hpp"
 #include "sandbox/run_directory.hpp"
 
@@ -104,13 +104,6 @@ std::optional<Service> look_up(const LockedFolder& folder, const ServiceId& id,
   return std::nullopt;
 }
 
-/// The process that waits for `pid`, and ends right after it.
-Fd open_parent(pid_t pid) {
-  const std::string stat = try_read_file(fmt::format("/proc/{}/stat", pid)).value_or("");
-  const auto fields = split(stat.substr(stat.rfind(')') + 1), ' ');
-  return fields.size() > 2 ? open_process(parse_number<pid_t>(fields[2]).value_or(0)) : Fd();
-}
-
 }  // namespace
 
 fs::path state_folder() {
@@ -147,20 +140,22 @@ void Service::stop() const {
   const auto id = pid();
   if (!id) return;
   if (*id <= 0) throw Error("'{}' runs in another container; stop it from there", name());
-  const Fd process = open_process(*id);
-  const Fd front = open_parent(*id);
-  // If the lock is still held, the id had not passed to another process when it was opened.
-  if (pid() != id) return;
+  // The front waits for the supervisor, and ends right after it.
+  const pid_t front = process_status(*id).value_or(ProcessStatus()).parent;
+  // The id is the supervisor's for as long as the lock is held, so each signal follows a look at
+  // it.
   const auto send = [&](int signal) {
-    if (syscall(SYS_pidfd_send_signal, process.get(), signal, nullptr, 0) != 0 && errno != ESRCH) {
+    if (pid() == id && kill(*id, signal) != 0 && errno != ESRCH)
       throw_errno("cannot stop '{}', process {}", name(), *id);
-    }
   };
   send(stop_request);
   send(SIGCONT);
-  if (!wait_for({{process.get()}}, stop_grace)) send(SIGKILL);
-  wait_for({{process.get()}});
-  if (front) wait_for({{front.get()}}, Seconds(1));
+  for (const Stopwatch waited; pid() == id; wait_for({}, polling_pause(waited))) {
+    if (waited.seconds() > stop_grace.count()) send(SIGKILL);
+  }
+  // It gives up the lock last but for the processes that it has yet to end.
+  wait_for_end(*id, stop_grace);
+  if (front > 1) wait_for_end(front, Seconds(1));
 }
 
 std::vector<Service> list_services(const Notify& notify) {
@@ -203,7 +198,8 @@ Registration::Registration(const ServiceId& id, const Owner& owner, const Notify
     : path_(path_of(id)) {
   const LockedFolder folder(LockedFolder::create);
   if (look_up(folder, id, notify)) throw AlreadyRunning(id.name);
-  file_ = open_file(path_, O_RDWR | O_CREAT | O_EXCL);
+  // systemd-tmpfiles leaves a file with the sticky bit alone, however old it looks.
+  file_ = open_file(path_, O_RDWR | O_CREAT | O_EXCL, S_ISVTX | 0600);
   try {
     write_all(file_.get(), std::string(signature) + formats::pack_pairs(fields_of(owner)));
   } catch (const SystemError& error) {

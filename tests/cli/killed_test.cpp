@@ -6,6 +6,7 @@
 #include <random>
 
 #include "os/signals.hpp"
+#include "support/old_kernel.hpp"
 #include "support/traces.hpp"
 
 namespace mayfly::testing {
@@ -14,6 +15,12 @@ namespace {
 constexpr std::array deadly{SIGINT, SIGTERM, SIGHUP, SIGKILL};
 
 struct Killed : WatchedProject {
+  /// mayfly has one code path for old and new kernels, so all of these tests take the harder case.
+  [[nodiscard]] std::vector<std::string> command(const std::string& name,
+                                                 const std::vector<std::string>& arguments) const {
+    return on_old_kernel(WatchedProject::command(name, arguments));
+  }
+
   /// Each signal, to mayfly and to its group, once `reached` holds. If the command `may_finish`
   /// before it, the status can be the command's.
   void check_each_signal(const std::vector<std::string>& words,
@@ -25,8 +32,8 @@ struct Killed : WatchedProject {
         Process run(launch(words));
         REQUIRE(eventually(reached));
         kill(group * run.pid(), signal);
-        const int status = run.wait().code;
-        CHECK_MESSAGE((status == 128 + signal || (may_finish && status == 0)), status);
+        const ExitStatus status = run.wait();
+        CHECK_MESSAGE((status.signal == signal || (may_finish && status.ok())), status.describe());
         check_nothing_is_left();
       }
     }
@@ -112,32 +119,74 @@ while True:
   CHECK(read_tail(output.get()) == expected + "SIGUSR1\n");
 }
 
-TEST_CASE_FIXTURE(Killed, "Ctrl-C in psql cancels the query only") {
-  const Fd terminal(posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC));
-  REQUIRE(unlockpt(terminal.get()) == 0);
-  environment["TERMINAL"] = ptsname(terminal.get());
-  environment["PSQL_HISTORY"] = environment["PSQLRC"] = "/dev/null";
-  Process run(
-      launch({"sh", "-c", "exec <$TERMINAL >$TERMINAL 2>&1 " + shell_join(command("run", {}))}));
-  std::string screen;
-  const auto expect = [&](std::string_view text) {
+/// A pseudo-terminal, as the person in front of it has it.
+struct AtTerminal : Killed {
+  AtTerminal() {
+    REQUIRE(unlockpt(terminal.get()) == 0);
+    environment["TERMINAL"] = ptsname(terminal.get());
+    environment["PSQL_HISTORY"] = environment["PSQLRC"] = environment["HISTFILE"] = "/dev/null";
+  }
+
+  [[nodiscard]] Launch on_terminal(const std::vector<std::string>& words) const {
+    return launch({"sh", "-c", "exec <$TERMINAL >$TERMINAL 2>&1 " + shell_join(words)});
+  }
+
+  void type(const std::string& text) const { write_all(terminal.get(), text); }
+
+  void expect(std::string_view text) const {
+    std::string screen;
     const bool shown = eventually([&] {
-      for (char c = 0; read(terminal.get(), &c, 1) == 1;) screen += c;
-      return contains(screen, text);
+      for (char c = 0; !screen.ends_with(text) && read(terminal.get(), &c, 1) == 1;) screen += c;
+      return screen.ends_with(text);
     });
     REQUIRE_MESSAGE(shown, screen);
-    screen.clear();
-  };
+  }
+
+  Fd terminal{posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC)};
+};
+
+TEST_CASE_FIXTURE(AtTerminal, "Ctrl-C in psql cancels the query only") {
+  Process run(on_terminal(command("run", {})));
   expect("test=#");
-  write_all(terminal.get(), "do $$begin raise info 'as%', 'leep'; perform pg_sleep(600); end$$;\n");
+  type("do $$begin raise info 'as%', 'leep'; perform pg_sleep(600); end$$;\n");
   expect("asleep");
-  write_all(terminal.get(), "\003");
+  type("\003");
   expect("canceling statement");
-  write_all(terminal.get(), "select 6000 + 42 as answer \\gset\n\\echo :answer\n");
+  type("select 6000 + 42 as answer \\gset\n\\echo :answer\n");
   expect("6042");
-  write_all(terminal.get(), "\\q\n");
+  type("\\q\n");
   CHECK(run.wait().code == 0);
   check_nothing_is_left();
+}
+
+TEST_CASE_FIXTURE(AtTerminal, "psql in a background job stops the job, and fg resumes it") {
+  Process bash(on_terminal({"bash", "--norc", "-ib"}));
+  type(shell_join(command("run", {"--", "psql"})) + " &\n");
+  expect("Stopped");
+  type("fg; exit\n");
+  expect("test=#");
+  type("\\q\n");
+  CHECK(bash.wait().code == 0);
+  check_nothing_is_left();
+}
+
+TEST_CASE_FIXTURE(AtTerminal, "Ctrl-C ends a shell's loop") {
+  const std::string run = shell_join(command("run", {"sh", "-c", "echo begun; exec sleep 600"}));
+  Process loop(on_terminal({"bash", "-c", "for i in 1 2; do " + run + "; touch next; done"}));
+  expect("begun");
+  type("\003");
+  REQUIRE(eventually([&] { return loop.poll() || fs::exists(path() / "next"); }));
+  CHECK_FALSE(fs::exists(path() / "next"));
+  check_nothing_is_left();
+}
+
+TEST_CASE_FIXTURE(Killed,
+                  "on an old kernel too, the server gets none of the caller's descriptors") {
+  const Outcome outcome =
+      shell("exec 7>passed; " + shell_join(command("run", {"psql", "-XAtc", R"sql(
+          create temp table t (n text); copy t from program 'ls -l /proc/self/fd/'; table t)sql"})));
+  CHECK_CONTAINS(outcome.output, "server.log");
+  CHECK_FALSE(contains(outcome.output, "passed"));
 }
 
 TEST_CASE_FIXTURE(Killed, "a child that still holds a connection is ended") {
@@ -148,11 +197,20 @@ TEST_CASE_FIXTURE(Killed, "a child that still holds a connection is ended") {
   check_nothing_is_left();
 }
 
-TEST_CASE_FIXTURE(Killed, "a daemon that a successful command starts stays") {
+TEST_CASE_FIXTURE(Killed, "a daemon stays if the command exits, whatever its status") {
+  std::string status = "0";
+  SUBCASE("with 0") {}
+  SUBCASE("with one that looks like a signal's") {
+    status = "143";
+  }
+  SUBCASE("with 255") {
+    status = "255";
+  }
   CHECK(run(command("run", {"--", "sh", "-c", R"(
       setsid sh -c 'touch detached; exec sleep 603' &
-      until [ -e detached ]; do sleep 0.01; done)"}))
-            .status == 0);
+      until [ -e detached ]; do sleep 0.01; done; exit $0)",
+                            status}))
+            .status == std::stoi(status));
   wait_for_process("sleep 603");
   for (const auto& [pid, title] : processes()) kill(pid, SIGTERM);
   check_nothing_is_left();

@@ -29,6 +29,32 @@ TEST_CASE_FIXTURE(Project, "the exit status is the command's") {
   CHECK(shell("trap '' CHLD; exec mayfly run -- sh -c 'exit 3'").status == 3);
 }
 
+TEST_CASE_FIXTURE(Project, "mayfly dies of a signal exactly when the command did") {
+  const auto ending = [&](const std::string& script) {
+    return Process(launch({"mayfly", "run", "--", "sh", "-c", script})).wait().describe();
+  };
+  CHECK(ending("kill -INT $$") == "was killed by SIGINT");
+  CHECK(ending("ulimit -c 0; kill -SEGV $$") == "was killed by SIGSEGV");
+  CHECK(ending("exit 130") == "exited with status 130");
+  CHECK(ending("trap 'exit 143' TERM; kill -TERM $PPID; sleep 600 & wait") ==
+        "exited with status 143");
+}
+
+TEST_CASE_FIXTURE(Project, "a command that never connected is pointed out") {
+  const auto says_so = [&](const std::string& option, const std::string& script) {
+    return contains(mayfly({"run", option, "sh", "-c", script}).errors, "sh never connected");
+  };
+  for (const char* option : {"--storage=auto", "--socket"}) {
+    CAPTURE(option);
+    CHECK(says_so(option, "exit 0"));
+    CHECK(says_so(option, "sleep 0.1; exit 1"));
+    CHECK_FALSE(says_so(option, "exec psql -Xc ''"));
+    CHECK_FALSE(says_so(option, "psql -Xc ''; sleep 0.1"));
+    CHECK_FALSE(says_so(option, R"sh(rm -f in; (echo '\! touch in'; exec sleep 600) | psql -X &
+                                     until [ -e in ]; do sleep 0.01; done)sh"));
+  }
+}
+
 TEST_CASE_FIXTURE(Project, "a script with no #! line runs in the shell") {
   chmod(write("script", "echo \"$1\"\n").c_str(), 0755);
   CHECK(mayfly({"run", "--", "./script", "a b"}).output == "a b\n");
@@ -75,9 +101,9 @@ TEST_CASE_FIXTURE(Project, "--json gives times that add up") {
 TEST_CASE_FIXTURE(Project, "durability is off unless asked for") {
   const std::string sql =
       "select string_agg(setting, ' ') from pg_settings"
-      " where name in ('fsync', 'synchronous_commit', 'full_page_writes')";
-  CHECK(query(sql) == "off off off");
-  CHECK(query(sql, {"--durable"}) == "on on on");
+      " where name in ('fsync', 'full_page_writes')";
+  CHECK(query(sql) == "off off");
+  CHECK(query(sql, {"--durable"}) == "on on");
 }
 
 TEST_CASE_FIXTURE(Project, "the other databases are whole") {

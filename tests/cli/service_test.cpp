@@ -91,7 +91,7 @@ TEST_CASE_FIXTURE(ServiceProject, "the password is its owner's alone") {
   CHECK(shell("umask 0; mayfly start --password sesame --password=sesame").status == 0);
   CHECK(fs::status(state()).permissions() == fs::perms::owner_all);
   CHECK(fs::status(state() / list_names(state()).at(0)).permissions() ==
-        (fs::perms::owner_read | fs::perms::owner_write));
+        (fs::perms::sticky_bit | fs::perms::owner_read | fs::perms::owner_write));
   CHECK_FALSE(contains(read_file("/proc/" + status("pid") + "/cmdline"), "sesame"));
   CHECK_FALSE(contains(mayfly({"status", "--format", "json"}).output, "sesame"));
   CHECK_CONTAINS(mayfly({"env"}).output, "PGPASSWORD=sesame\n");

@@ -1,42 +1,36 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include "os/children.hpp"
+#include "os/process_status.hpp"
 #include "os/signals.hpp"
+#include "support/old_kernel.hpp"
 #include "support/service_project.hpp"
 
 namespace mayfly::testing {
 namespace {
-
-pid_t parent_of(pid_t pid) {
-  const std::string stat = read_file(fmt::format("/proc/{}/stat", pid));
-  return std::stoi(split(stat.substr(stat.rfind(')')), ' ').at(2));
-}
 
 /// The three processes of a started server.
 struct Started : ServiceProject {
   pid_t worker = 0;
   pid_t front = 0;
   pid_t postmaster = 0;
-  std::vector<Fd> watched;
 
   Started() {
-    start();
+    REQUIRE(run(on_old_kernel({"mayfly", "start"})).status == 0);
     worker = std::stoi(status("pid"));
-    front = parent_of(worker);
+    front = process_status(worker).value().parent;
     postmaster = std::stoi(read_file(status("folder") + "/data/postmaster.pid"));
-    for (const pid_t pid : {worker, front, postmaster}) watched.push_back(open_process(pid));
   }
 
   [[nodiscard]] bool all_end(Seconds limit = Seconds(60)) const {
-    return std::all_of(watched.begin(), watched.end(),
-                       [&](const Fd& process) { return wait_for_end(process, limit); });
+    return wait_for_end(worker, limit) && wait_for_end(front, limit) &&
+           wait_for_end(postmaster, limit);
   }
 };
 
 TEST_CASE_FIXTURE(Started, "no process is left when stop returns, even a suspended one") {
   kill(worker, SIGSTOP);
-  CHECK(mayfly({"stop"}).status == 0);
+  CHECK(run(on_old_kernel({"mayfly", "stop"})).status == 0);
   CHECK(all_end(Seconds(0)));
   CHECK(is_clean());
 }
@@ -87,6 +81,20 @@ TEST_CASE_FIXTURE(Started, "a server that no command can find any more ends") {
   CHECK(is_clean());
 }
 
+TEST_CASE_FIXTURE(Started, "systemd-tmpfiles spares a running server, however old its files") {
+  if (!find_program("systemd-tmpfiles", environment)) {
+    say_skipped("systemd-tmpfiles is not installed");
+    return;
+  }
+  const fs::path bystander = storage() / "bystander";
+  write_file(bystander, "");
+  const fs::path rules = write("rules.conf", fmt::format("e {} - - - 0\ne {} - - - 0\n",
+                                                         storage().string(), state().string()));
+  CHECK(run({"systemd-tmpfiles", "--clean", rules}).status == 0);
+  CHECK_FALSE(fs::exists(bystander));
+  CHECK(exec("select count(*) > 0 from pg_proc") == "t");
+}
+
 TEST_CASE_FIXTURE(ServiceProject, "a start that is interrupted while seeding leaves nothing") {
   write("slow.sql", "\\! touch " + (path() / "seeding").string() + "\nselect pg_sleep(600);");
   Process starter(launch({"mayfly", "start", "--fixture", "slow.sql"}));
@@ -133,9 +141,9 @@ TEST_CASE_FIXTURE(ServiceProject, "--foreground tells systemd from the main proc
     CHECK(mayfly({"stop"}).status == 0);
     CHECK(service.wait().code == 0);
   }
-  SUBCASE("and ends with 143 on SIGTERM") {
+  SUBCASE("and dies of SIGTERM") {
     service.send(SIGTERM);
-    CHECK(service.wait().code == 143);
+    CHECK(service.wait().signal == SIGTERM);
   }
   CHECK(is_clean());
 }

@@ -1,39 +1,64 @@
+#include "cli/commands/run.hpp"
+
+#include "base/strings.hpp"
 #include "cli/commands/all.hpp"
 #include "cli/config/config.hpp"
 #include "cli/output/console.hpp"
 #include "cli/output/output_file.hpp"
 #include "cli/output/run_record.hpp"
+#include "cli/output/server_log.hpp"
 #include "os/process/foreground.hpp"
+#include "postgres/access.hpp"
+#include "postgres/client_watch.hpp"
 
 namespace mayfly::cli {
-namespace {
 
 CommandResult run_in(const sandbox::Sandbox& sandbox, std::vector<std::string> words) {
   if (words.empty()) words = {sandbox.cluster().installation.program("psql")};
+  Launch launch{.arguments = words, .environment = sandbox.environment()};
+  launch.environment[postgres::log_variable] = postgres::log_file(sandbox.cluster().folder);
+  const postgres::ClientWatch clients(sandbox.server().pid());
   try {
-    return run_command({.arguments = words, .environment = sandbox.environment()});
+    const CommandResult result = run_command(std::move(launch));
+    if (result.status.signal == 0 && clients.saw_no_client()) {
+      print_message(fmt::format(
+          "{} never connected to this server; if it used a database, that was another one, so make "
+          "it read DATABASE_URL or the PG* variables, or name its own variable with --env",
+          shell_quote(words.front())));
+    }
+    return result;
   } catch (const CommandNotRun& error) {
     print_message(error.what());
     return {.status = {.code = error.exit_status()}};
   }
 }
 
-int run(const Config& config, const std::vector<std::string>& words) {
-  check_output_file(config.json);
-  sandbox::Sandbox sandbox(config.sandbox);
-  Stopwatch watch;
-  const CommandResult result = run_in(sandbox, words);
-  RunOutcome outcome{.exit_code = result.status.code, .run = watch.lap()};
-
+int end_run(sandbox::Sandbox& sandbox, const Config& config, const CommandResult& result) {
+  int status = result.status.code;
   const auto advice = sandbox.room_advice();
   if (!result.status.ok() && config.keep_on_failure) {
     print_message(sandbox.keep());
   } else if (const auto failure = sandbox.stop()) {
     print_message(*failure);
     // A signal for the whole container or cgroup ends the server too.
-    if (result.signal == 0) outcome.exit_code = own_failure_status;
+    if (result.signal == 0) status = own_failure_status;
   }
-  if (advice && outcome.exit_code != 0) print_message(*advice);
+  if (advice && status != 0) print_message(*advice);
+  return status;
+}
+
+namespace {
+
+int run(const Config& config, const std::vector<std::string>& words) {
+  check_output_file(config.json);
+  check_output_file(config.log);
+  sandbox::Sandbox sandbox(config.sandbox);
+  auto log = copy_server_log(sandbox, config.log);
+  Stopwatch watch;
+  const CommandResult result = run_in(sandbox, words);
+  RunOutcome outcome{.run = watch.lap()};
+  outcome.exit_code = end_run(sandbox, config, result);
+  log.reset();
   outcome.teardown = watch.lap();
   if (!config.json.empty()) write_output_file(config.json, run_record(sandbox, outcome));
   return outcome.exit_code;

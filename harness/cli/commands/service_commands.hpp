@@ -9,6 +9,7 @@ Command exec_subcommand();
 Command env_subcommand();
 Command status_subcommand();
 Command stop_subcommand();
+Command logs_subcommand();
 Command doctor_subcommand();
 Command generate_subcommand();
 

@@ -5,8 +5,10 @@
 #include "cli/output/console.hpp"
 #include "cli/output/output_file.hpp"
 #include "cli/output/run_record.hpp"
+#include "cli/output/server_log.hpp"
 #include "os/process/guard.hpp"
 #include "os/signals.hpp"
+#include "postgres/access.hpp"
 #include "service/supervisor.hpp"
 
 namespace mayfly::cli {
@@ -32,6 +34,7 @@ class Start {
         config_(flags.resolve()),
         project_(service::find_project([](const std::string&) {})) {
     check_output_file(config_.json);
+    check_output_file(config_.log);
   }
 
   /// A server that outlives the call.
@@ -62,8 +65,11 @@ class Start {
       if (const auto service = fitting_started_server()) return hold(*service);
       if (const auto status = options_.shared ? share() : std::nullopt) return *status;
       sandbox_.emplace(config_.sandbox);
+      log_ = copy_server_log(*sandbox_, config_.log);
       write_output_file(config_.json, run_record(*sandbox_, {}));
-      print(sandbox_->variables(), sandbox_->endpoint());
+      Environment variables = sandbox_->variables();
+      variables[postgres::log_variable] = postgres::log_file(sandbox_->cluster().folder);
+      print(variables, sandbox_->endpoint());
       wait_for({{sandbox_->server().fd()}});
       print_message(describe_death());
       return own_failure_status;
@@ -118,6 +124,12 @@ class Start {
     const fs::path file = config_.file.empty() ? "" : fs::absolute(config_.file);
     registration_.emplace(id, service::Owner{project_.folder, file}, print_message);
     if (!sandbox_) sandbox_.emplace(config_.sandbox);
+    if (config_.log == "-" && !options_.foreground) {
+      print_message(
+          "a started server lets go of standard error; `mayfly logs --follow` shows its log");
+    } else {
+      log_ = copy_server_log(*sandbox_, config_.log);
+    }
     service::ServiceRecord record = make_record(*sandbox_, flags_, config_);
     // A shared server has no name that a command could give, so it looks like an enclosing run.
     if (!lifetime.ends_with_last_user) record.variables[service::server_variable] = id.name;
@@ -200,6 +212,7 @@ class Start {
   const StartOptions& options_;
   Config config_;
   service::Project project_;
+  std::optional<FileFollower> log_;
   // The name stays taken until the server is gone.
   std::optional<service::Registration> registration_;
   std::optional<sandbox::Sandbox> sandbox_;

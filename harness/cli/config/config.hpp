@@ -17,6 +17,7 @@ struct Config {
   std::string wanted_postgres;          ///< As it was given, before resolve() picks one.
   bool use_cache = true;
   bool keep_on_failure = false;
+  fs::path log;   ///< Empty for none, "-" for standard error.
   fs::path json;  ///< Empty for none.
 };
 

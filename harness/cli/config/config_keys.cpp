@@ -109,6 +109,10 @@ fs::path ConfigValue::path() const {
   return base / to_text(*this);
 }
 
+fs::path ConfigValue::output_path() const {
+  return text == "-" ? fs::path(text) : path();
+}
+
 std::vector<std::string> ConfigKey::names() const {
   const std::string plain = replace_all(flag, "-", "_");
   if (plural_key.empty()) return {plain};
@@ -124,7 +128,7 @@ const std::vector<ConfigKey>& config_keys() {
        [](Config& c, Value v) { c.sandbox.run.storage.tmpfs_folder = v.path(); }},
       {"disk-dir", "DIR", "The disk folder to use (default: found)",
        [](Config& c, Value v) { c.sandbox.run.storage.disk_folder = v.path(); }},
-      {"durable", "", "Keep fsync, synchronous_commit and full_page_writes on",
+      {"durable", "", "Keep fsync and full_page_writes on",
        [](Config& c, Value v) { c.sandbox.run.durable = to_switch(v); }},
       {"fixture", "PATH", "A file or folder to load; repeats",
        [](Config& c, Value v) {
@@ -184,8 +188,10 @@ const std::vector<ConfigKey>& config_keys() {
        [](Config& c, Value v) { c.use_cache = !to_switch(v); }},
       {"keep-on-failure", "", "Keep a failed run's data, and say how to open it",
        [](Config& c, Value v) { c.keep_on_failure = to_switch(v); }},
+      {"log", "FILE|-", "Copy the server's log to this file, or to standard error",
+       [](Config& c, Value v) { c.log = v.output_path(); }},
       {"json", "FILE", "Write timings and results as JSON",
-       [](Config& c, Value v) { c.json = v.path(); }},
+       [](Config& c, Value v) { c.json = v.output_path(); }},
   };
   return keys;
 }

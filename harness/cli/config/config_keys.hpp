@@ -15,6 +15,9 @@ struct ConfigValue {
   std::string origin;
 
   [[nodiscard]] fs::path path() const;
+
+  /// The same, but "-" stays as it is.
+  [[nodiscard]] fs::path output_path() const;
 };
 
 /// true, yes, on and 1, or their opposites, in any case. Throws an Error for anything else.

@@ -43,6 +43,10 @@ void print_message(const std::string& text) noexcept {
   write_errors("mayfly: " + printable(text) + "\n", false);
 }
 
+void print_report(const std::string& text) noexcept {
+  write_errors(text, false);
+}
+
 bool is_terminal(int stream) {
   return isatty(stream) != 0 && inherited_variable("TERM") != "dumb";
 }

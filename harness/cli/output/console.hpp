@@ -11,6 +11,9 @@ void print_result(std::string_view text);
 /// Writes "mayfly: TEXT" and a newline to standard error, with control characters made harmless.
 void print_message(const std::string& text) noexcept;
 
+/// Writes a report to standard error as it is.
+void print_report(const std::string& text) noexcept;
+
 /// Whether `stream` is a terminal that can redraw a line.
 bool is_terminal(int stream);
 

@@ -1,20 +1,21 @@
 #include "cli/output/run_record.hpp"
 
-#include <nlohmann/json.hpp>
+#include "formats/json.hpp"
 
 namespace mayfly::cli {
 
 std::string run_record(const sandbox::Sandbox& sandbox, const RunOutcome& outcome) {
   const double startup = sandbox.startup().total();
-  nlohmann::ordered_json seconds{{"startup", startup},
-                                 {"run", outcome.run},
-                                 {"teardown", outcome.teardown},
-                                 {"total", startup + outcome.run + outcome.teardown}};
-  for (const char* part : phase_names) {
-    seconds[part] = 0.0;
+  formats::Json::Object seconds{{"startup", startup},
+                                {"run", outcome.run},
+                                {"teardown", outcome.teardown},
+                                {"total", startup + outcome.run + outcome.teardown}};
+  for (const char* phase : phase_names) {
+    double spent = 0;
+    for (const auto& [part, value] : sandbox.startup().parts()) spent += part == phase ? value : 0;
+    seconds.emplace_back(phase, spent);
   }
-  for (const auto& [part, value] : sandbox.startup().parts()) seconds[part] = value;
-  const nlohmann::ordered_json record{
+  const formats::Json::Object record{
       {"format", 1},
       {"storage", sandbox::storage_name(sandbox.place().storage)},
       {"filesystem", sandbox.place().file_system.type},
@@ -25,7 +26,7 @@ std::string run_record(const sandbox::Sandbox& sandbox, const RunOutcome& outcom
       {"isolation_reason", sandbox.isolation().reason},
       {"exit_code", outcome.exit_code},
       {"seconds", seconds}};
-  return record.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
+  return formats::Json(record).indented();
 }
 
 }  // namespace mayfly::cli

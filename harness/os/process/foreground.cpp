@@ -14,7 +14,9 @@ CommandResult run_command(Launch launch) {
   }
   for (int signal = 0;;) {
     try {
-      return {command->wait(), signal};
+      const ExitStatus status = command->wait();
+      note_command_signal(status.signal);
+      return {status, signal};
     } catch (const Interrupted& interrupted) {
       signal = interrupted.signal;
       if (signal == SIGKILL) throw;

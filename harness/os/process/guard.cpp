@@ -15,6 +15,7 @@
 #include "base/error.hpp"
 #include "base/strings.hpp"
 #include "os/children.hpp"
+#include "os/process/process.hpp"
 #include "os/process/service_manager.hpp"
 #include "os/signals.hpp"
 
@@ -22,6 +23,7 @@ namespace mayfly::inline os {
 namespace {
 
 constexpr char ready_message = '!';
+constexpr char signal_message = 's';  ///< Its second byte is the signal for the front to die of.
 constexpr char follow_parent_message = 'p';
 constexpr char follow_input_message = 'i';
 
@@ -103,9 +105,15 @@ bool has_ended(int stream) {
   return size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR);
 }
 
-/// Relays until the worker ends. Returns the folders that it named.
-std::set<fs::path> serve_worker(const Helper& worker, const Helper& witness,
-                                const std::function<void()>& on_ready) {
+/// What the worker has told the front.
+struct WorkerReport {
+  std::set<fs::path> folders;
+  int signal = 0;
+};
+
+/// Relays until the worker ends.
+WorkerReport serve_worker(const Helper& worker, const Helper& witness,
+                          const std::function<void()>& on_ready) {
   sigset_t taken = taken_signals;
   // With no shell above to resume it, a group ignores Ctrl-Z. The worker, a parent outside the
   // group, makes the kernel think that there is one, so the front undoes the stop.
@@ -113,7 +121,7 @@ std::set<fs::path> serve_worker(const Helper& worker, const Helper& witness,
   pthread_sigmask(SIG_BLOCK, &taken, nullptr);
   const Fd signals(signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK));
 
-  std::set<fs::path> folders;
+  WorkerReport report;
   std::array<pollfd, 3> polled{
       {{signals.get(), POLLIN, 0}, {worker.channel.get(), POLLIN, 0}, {-1, POLLIN, 0}}};
   pollfd& input = polled[2];
@@ -128,11 +136,15 @@ std::set<fs::path> serve_worker(const Helper& worker, const Helper& witness,
     if (polled[1].revents == 0) continue;
     std::array<char, PATH_MAX> message;
     const ssize_t size = recv(worker.channel.get(), message.data(), message.size(), 0);
-    if (size <= 0) return folders;
+    // If the worker ends with a relayed signal unread, that error comes before its last messages.
+    if (size < 0 && errno == ECONNRESET) continue;
+    if (size <= 0) return report;
     if (message[0] == '/') {
-      folders.emplace(std::string(message.data(), static_cast<size_t>(size)));
+      report.folders.emplace(std::string(message.data(), static_cast<size_t>(size)));
     } else if (message[0] == ready_message) {
       on_ready();
+    } else if (message[0] == signal_message) {
+      report.signal = static_cast<unsigned char>(message[1]);
     } else if (message[0] == follow_parent_message) {
       // The kernel also sends this when only the thread that started mayfly ends, so it is a
       // harmless signal that wakes this loop to look at the parent's id.
@@ -146,6 +158,17 @@ std::set<fs::path> serve_worker(const Helper& worker, const Helper& witness,
   }
 }
 
+/// When a background job touches the terminal, the kernel stops its whole group. The shell watches
+/// only the front, and `fg` resumes only a job that it has seen stop.
+void stop_with_the_job() {
+  sigset_t stops;
+  sigemptyset(&stops);
+  for (const int signal : {SIGTTIN, SIGTTOU}) {
+    if (sigismember(&original_signal_mask(), signal) == 0) sigaddset(&stops, signal);
+  }
+  pthread_sigmask(SIG_UNBLOCK, &stops, nullptr);
+}
+
 void become_worker(int channel) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   // 0 is a group outside this pid namespace, which no process could join again.
@@ -156,12 +179,12 @@ void become_worker(int channel) {
 }
 
 /// Returns the worker's exit status, after cleaning up for it if it was killed.
-int bury_worker(const Helper& worker, const std::set<fs::path>& folders) {
+ExitStatus reap_worker(const Helper& worker, const WorkerReport& report) {
   const int status = reap_owned(worker.pid);
-  if (WIFEXITED(status)) return WEXITSTATUS(status);
+  if (WIFEXITED(status)) return {WEXITSTATUS(status), report.signal};
   end_strays(Strays::all);
-  for (const auto& folder : folders) (*sweep_folder)(folder);
-  return 128 + WTERMSIG(status);
+  for (const auto& folder : report.folders) (*sweep_folder)(folder);
+  return {128 + WTERMSIG(status), WTERMSIG(status)};
 }
 
 /// What mayfly has opened so far is closed on exec, so every other descriptor is the caller's.
@@ -185,7 +208,7 @@ void let_go_of_caller() {
 [[noreturn]] void guard_detached(const Helper& worker, const Fd& starter) {
   let_go_of_caller();
   const auto tell = [&](int status) { send(starter.get(), &status, sizeof status, MSG_NOSIGNAL); };
-  tell(bury_worker(worker, serve_worker(worker, Helper(), [&] { tell(0); })));
+  tell(reap_worker(worker, serve_worker(worker, Helper(), [&] { tell(0); })).code);
   _exit(0);
 }
 
@@ -202,7 +225,10 @@ int run_guarded(const std::function<int()>& work, const Sweep& sweep) {
   const Helper worker = fork_helper([&](int channel) {
     become_worker(channel);
     const int status = work();
-    end_strays(status > 128 ? Strays::all : Strays::in_session);
+    const int signal = signal_behind(status);
+    end_strays(signal != 0 ? Strays::all : Strays::in_session);
+    const std::array message{signal_message, static_cast<char>(signal)};
+    if (signal != 0) send(front_channel, message.data(), message.size(), MSG_NOSIGNAL);
     return status;
   });
   const Helper witness = fork_helper([&](int channel) {
@@ -210,10 +236,13 @@ int run_guarded(const std::function<int()>& work, const Sweep& sweep) {
     return witness_signals(channel);
   });
 
-  const auto folders = serve_worker(worker, witness, notify_service_manager);
+  stop_with_the_job();
+  const WorkerReport report = serve_worker(worker, witness, notify_service_manager);
   kill(witness.pid, SIGKILL);
   reap_owned(witness.pid);
-  return bury_worker(worker, folders);
+  const ExitStatus status = reap_worker(worker, report);
+  if (status.signal != 0) die_of(status.signal);
+  return status.code;
 }
 
 std::optional<int> detach() {

@@ -17,8 +17,9 @@ namespace mayfly::inline os {
 
 using Sweep = std::function<void(const fs::path&)>;
 
-/// Runs `work` in the worker and returns its exit status in the front. `sweep` gets each folder
-/// from sweep_if_killed() if the worker dies. Call it before any thread starts.
+/// Runs `work` in the worker and returns its exit status in the front, or dies of the signal that
+/// the status stands for (see signal_behind()). `sweep` gets each folder from
+/// sweep_if_killed() if the worker dies. Call it before any thread starts.
 int run_guarded(const std::function<int()>& work, const Sweep& sweep);
 
 /// Moves the rest of the work to a new front and worker, in a session of their own. It returns

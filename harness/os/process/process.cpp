@@ -1,9 +1,10 @@
 #include "os/process/process.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
-#include <linux/close_range.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <array>
@@ -21,6 +22,7 @@
 #include <boost/process/extend.hpp>
 #endif
 
+#include "base/strings.hpp"
 #include "os/children.hpp"
 #include "os/process/guard.hpp"
 #include "os/signals.hpp"
@@ -59,6 +61,22 @@ bool redirect(const Launch& launch, int from, int stream) {
   return from == stream || dup2(from, stream) == stream;
 }
 
+/// Marks all descriptors but the three streams. close_range(2) does the same, but only since Linux
+/// 5.11. This runs between fork and exec, so it cannot use opendir(3), which allocates.
+void close_others_on_exec() {
+  const Fd folder(open("/proc/self/fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  alignas(dirent64) std::array<char, 4096> entries;
+  for (long size = 0;
+       (size = syscall(SYS_getdents64, folder.get(), entries.data(), entries.size())) > 0;) {
+    for (const char* at = entries.data(); at < entries.data() + size;) {
+      const auto* entry = reinterpret_cast<const dirent64*>(at);
+      const int fd = parse_number<int>(static_cast<const char*>(entry->d_name)).value_or(0);
+      if (fd > STDERR_FILENO) fcntl(fd, F_SETFD, FD_CLOEXEC);
+      at += entry->d_reclen;
+    }
+  }
+}
+
 /// Runs between fork and exec, so it may only make system calls.
 bool prepare_child(const Launch& launch, pid_t parent) {
   if (!redirect(launch, launch.input, 0) || !redirect(launch, launch.output, 1) ||
@@ -71,7 +89,7 @@ bool prepare_child(const Launch& launch, pid_t parent) {
     if (original_umask) umask(*original_umask);
   } else {
     setsid();
-    close_range(3, ~0U, CLOSE_RANGE_CLOEXEC);
+    close_others_on_exec();
     for (const int signal : {SIGINT, SIGQUIT, SIGTERM}) std::signal(signal, SIG_DFL);
     sigemptyset(&mask);
   }
@@ -134,13 +152,13 @@ std::string ExitStatus::describe() const {
                      : fmt::format("exited with status {}", code);
 }
 
-Process::Process(const Launch& launch)
-    : pid_(spawn(launch)), fd_(open_process(pid_)), stop_signal_(launch.stop_signal) {
-  if (!fd_) {
-    const int code = errno;
+Process::Process(const Launch& launch) : pid_(spawn(launch)), stop_signal_(launch.stop_signal) {
+  try {
+    end_.emplace(pid_);
+  } catch (...) {
     kill(pid_, SIGKILL);
     reap_owned(pid_);
-    throw SystemError(code, "cannot watch " + launch.arguments.front());
+    throw;
   }
   if (launch.foreground) mark_group_joined();
 }
@@ -150,7 +168,7 @@ void Process::send(int signal) const noexcept {
 }
 
 std::optional<ExitStatus> Process::poll() noexcept {
-  if (!status_ && wait_for_end(fd_, Seconds(0))) status_ = decode(reap_owned(pid_));
+  if (!status_ && end_->wait(Seconds(0))) status_ = decode(reap_owned(pid_));
   return status_;
 }
 
@@ -162,7 +180,10 @@ ExitStatus Process::wait() {
 ExitStatus Process::stop() noexcept {
   if (const auto status = poll()) return *status;
   send(stop_signal_);
-  if (!wait_for_end(fd_, stop_grace)) send(SIGKILL);
+  if (!end_->wait(stop_grace)) {
+    send(SIGKILL);
+    static_cast<void>(end_->wait(Seconds(-1)));
+  }
   return status_.emplace(decode(reap_owned(pid_)));
 }
 

@@ -9,6 +9,7 @@
 #include "os/account.hpp"
 #include "os/environment.hpp"
 #include "os/fd.hpp"
+#include "os/process/end_watch.hpp"
 
 namespace mayfly::inline os {
 
@@ -56,7 +57,7 @@ class Process {
   [[nodiscard]] pid_t pid() const { return pid_; }
 
   /// Becomes readable when the process ends; for wait_for().
-  [[nodiscard]] int fd() const { return fd_.get(); }
+  [[nodiscard]] int fd() const { return end_->fd(); }
 
   /// Does nothing once the process has been reaped.
   void send(int signal) const noexcept;
@@ -72,7 +73,7 @@ class Process {
 
  private:
   pid_t pid_;
-  Fd fd_;
+  std::optional<EndWatch> end_;
   int stop_signal_;
   std::optional<ExitStatus> status_;
 };
