@@ -28,8 +28,8 @@ install::Request install_request(const std::vector<std::string>& words, const Co
   if (!words.empty() && is_digit(words.front()[0])) {
     return {version_to_install(words.front()), {words.begin() + 1, words.end()}};
   }
-  const auto spec = flags.resolve().sandbox.spec;
-  return {version_to_install(spec.postgres), words};
+  const Config config = flags.read();
+  return {version_to_install(config.wanted_postgres), words.empty() ? config.extensions : words};
 }
 
 }  // namespace
