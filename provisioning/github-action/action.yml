@@ -18,8 +18,11 @@ inputs:
     description: Whether to keep the snapshots and the built program in the CI cache.
     default: "true"
   package:
-    description: A mayfly .deb to use. Without one, and with no mayfly on PATH, one is built.
+    description: A mayfly .tar.gz or .deb to use, in place of one that is found, downloaded or built.
     default: ""
+  install:
+    description: What `mayfly install` gets first, such as "17 pgvector"; true for what mayfly.yaml names.
+    default: "false"
 
 outputs:
   cache:
@@ -38,6 +41,9 @@ runs:
         NAME: ${{ inputs.name }}
         FOLDER: ${{ inputs.working-directory }}
         PACKAGE: ${{ inputs.package }}
+        INSTALL: ${{ inputs.install }}
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
 
     - id: program
       if: inputs.cache == 'true' && steps.plan.outputs.builds == 'true'
@@ -46,17 +52,24 @@ runs:
         path: ${{ steps.plan.outputs.program-folder }}
         key: ${{ steps.plan.outputs.program-key }}
 
-    - id: install
+    - id: build
+      if: steps.plan.outputs.builds == 'true'
       shell: bash
-      run: '"$GITHUB_ACTION_PATH/step" install'
-      env:
-        PACKAGE: ${{ inputs.package }}
+      run: '"$GITHUB_ACTION_PATH/step" build'
 
-    - if: inputs.cache == 'true' && steps.install.outputs.built == 'true'
+    - if: inputs.cache == 'true' && steps.build.outputs.built == 'true'
       uses: actions/cache/save@v4
       with:
         path: ${{ steps.plan.outputs.program-folder }}
         key: ${{ steps.plan.outputs.program-key }}
+
+    - id: provide
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/step" provide'
+      env:
+        FOLDER: ${{ inputs.working-directory }}
+        PACKAGE: ${{ inputs.package }}
+        INSTALL: ${{ inputs.install }}
 
     - if: inputs.cache == 'true'
       uses: actions/cache/restore@v4
@@ -79,4 +92,4 @@ runs:
       uses: actions/cache/save@v4
       with:
         path: ${{ steps.plan.outputs.snapshot-folder }}
-        key: ${{ steps.plan.outputs.snapshot-prefix }}${{ steps.start.outputs.contents }}
+        key: ${{ steps.plan.outputs.snapshot-prefix }}${{ steps.start.outputs.entry }}
