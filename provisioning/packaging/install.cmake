@@ -27,6 +27,9 @@ install_sources(${PROJECT_SOURCE_DIR}/fixtures ${CMAKE_INSTALL_DATADIR}/mayfly)
 install_sources(${PROJECT_SOURCE_DIR}/docs ${CMAKE_INSTALL_DOCDIR})
 install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 
+set(MAYFLY_NATIVE_PROGRAM $<TARGET_FILE:mayfly> CACHE STRING
+  "A mayfly that runs on this machine, where the built one is for another processor")
+
 # Installs the output of `mayfly generate KIND`. It is made while installing, so that building the
 # one target `mayfly` is enough.
 function(install_generated kind folder name)
@@ -36,7 +39,7 @@ function(install_generated kind folder name)
   string(CONFIGURE [=[
     string(RANDOM LENGTH 12 draft)
     set(draft "@PROJECT_BINARY_DIR@/generated-${draft}")
-    execute_process(COMMAND "$<TARGET_FILE:mayfly>" generate @kind@ @filter@
+    execute_process(COMMAND "@MAYFLY_NATIVE_PROGRAM@" generate @kind@ @filter@
       OUTPUT_FILE "${draft}" COMMAND_ERROR_IS_FATAL ANY)
     cmake_path(APPEND folder "${CMAKE_INSTALL_PREFIX}" "@folder@")
     file(INSTALL DESTINATION "${folder}" TYPE FILE RENAME @name@ FILES "${draft}")

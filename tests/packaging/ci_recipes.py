@@ -1,21 +1,26 @@
 """Runs the GitHub workflow or the GitLab pipeline of docs/ci.md on this machine.
 
-Usage: ci_recipes.py github|gitlab CHECKOUT
+Usage: ci_recipes.py github|gitlab|words CHECKOUT [RELEASE.tar.gz]
+
+With no release to download, the action builds the checkout. `words` checks the action's quoting.
 """
 
 import json
 import os
+import random
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
 import yaml
 
 CHECKOUT = Path(sys.argv[2]).resolve()
+RELEASE = Path(sys.argv[3]) if sys.argv[3:] else None
 ACTION = CHECKOUT / "provisioning/github-action"
 
 
@@ -62,7 +67,21 @@ class Runner:
         self.project, self.temporary, self.cache = project, temporary, cache
         self.env = dict(os.environ, GITHUB_ACTIONS="true", RUNNER_TEMP=str(temporary))
         self.env["GITHUB_ACTION_PATH"] = str(ACTION)
-        self.values, self.log, self.summary = {}, "", ""
+        self.env["GITHUB_SERVER_URL"] = temporary.as_uri()
+        self.env["RUNNER_TRACKING_ID"] = f"github_{temporary.name}"
+        self.values = {"github.action_repository": "owner/mayfly", "github.action_ref": "main"}
+        self.log, self.summary = "", ""
+        if RELEASE:
+            tag = self.values["github.action_ref"] = "v" + RELEASE.name.split("-")[1]
+            assets = temporary / "owner/mayfly/releases/download" / tag
+            assets.mkdir(parents=True)
+            (assets / RELEASE.name).symlink_to(RELEASE)
+
+    def server_is_tracked(self):
+        """Whether the runner would kill the supervisor after the job."""
+        status = json.loads(shell("mayfly status --format json", self.project, self.env))
+        variables = Path(f"/proc/{status[0]['pid']}/environ").read_bytes()
+        return self.env["RUNNER_TRACKING_ID"].encode() in variables
 
     def expand(self, text):
         return re.sub(r"\$\{\{ (\S+) \}\}", lambda found: self.values[found[1]], text)
@@ -108,9 +127,6 @@ class Runner:
 
 
 def lint(workflow):
-    if not shutil.which("actionlint"):
-        print("skipped: actionlint is not installed")
-        return
     with new_project() as project:
         shutil.copytree(ACTION, project / "action")
         workflows = project / ".github/workflows"
@@ -129,16 +145,24 @@ def github():
     workflow = documented(".github/workflows/test.yml")
     lint(workflow)
     cache = {}
-    jobs = [("one", "miss", 2), ("one", "hit", 2), ("two", "miss", 3), ("two", "hit", 3)]
+    # Going back to earlier fixtures must save a new entry, since the newest is what is restored.
+    jobs = [("one", "miss", 1), ("two", "miss", 2), ("one", "miss", 3), ("one", "hit", 3)]
     for number, (body, expected, entries) in enumerate(jobs):
         with new_project(body) as project:
             runner = Runner(project, project.parent, cache)
             runner.run_steps(yaml.safe_load(workflow)["jobs"]["test"]["steps"])
-            runner.run({"run": "mayfly stop"})
+            assert not runner.server_is_tracked()
+            data = Path(shell("psql -XAtc 'SHOW data_directory'", project, runner.env).strip())
+            assert data.exists()
+        # The runner's temporary folder has gone, and that ends the server.
+        deadline = time.monotonic() + 60
+        while data.exists():
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
         print(runner.summary, end="")
         assert runner.values["steps.start.outputs.cache"] == expected
-        assert ("steps.install.outputs.built" in runner.values) == (number == 0)
-        assert len(cache) == entries, list(cache)
+        assert ("steps.build.outputs.built" in runner.values) == (number == 0 and not RELEASE)
+        assert len(cache) == entries + (not RELEASE), list(cache)
         assert f"| {expected} |" in runner.summary
         assert f" {body}\n" in runner.log
         password = runner.env["PGPASSWORD"]
@@ -164,4 +188,23 @@ def gitlab():
             archive = pack(cached)
 
 
-{"github": github, "gitlab": gitlab}[sys.argv[1]]()
+def words():
+    """The action splits its options as bash does, wherever bash would expand nothing."""
+    pieces = ["a", "é", " ", "\t", "#", "\\\n", "\\ ", "\\\\", "\\'", '\\"', "\\$", "''", '""']
+    pieces += ["'$a \\ \"\n*'", '"\\" \\\\ \\a \\$ \'\n#"', '"a\\\nb"']
+    generator = random.Random(1)
+    texts = ["".join(generator.choices(pieces, k=generator.randrange(9))) for _ in range(500)]
+    script = f"""source {ACTION}/words.bash
+        for text; do
+          eval "expected=($text\n)"
+          split_words "$text"
+          [[ ${{words[*]@Q}} == "${{expected[*]@Q}}" ]] || {{ echo "${{text@Q}}"; exit 1; }}
+        done
+        split_words '$HOME * `x`' && [[ ${{words[*]}} == '$HOME * `x`' ]] && ! split_words "a 'b"
+    """
+    # A comment would cut a quoted piece in two, and leave its rest for bash to expand.
+    texts = [text for text in texts if not re.search(r"(^|\s)#.*\n", text)]
+    subprocess.run(["bash", "-ec", script, "bash", *texts], check=True)
+
+
+{"github": github, "gitlab": gitlab, "words": words}[sys.argv[1]]()

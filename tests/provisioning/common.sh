@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the scripts in this folder share. They run as root, and all that they make is in $work.
+# What the scripts here and in tests/packaging share. All that they make is in $work.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 export LC_ALL=C.UTF-8 VAGRANT_CHECKPOINT_DISABLE=1
@@ -40,9 +40,14 @@ eventually() {
 
 summary() { echo "$passed passed, $failed failed"; }
 
-# begin PACKAGE...: installs the packages and makes $work, which goes when the script ends.
+# begin PACKAGE...: as make_work, for a script that needs root.
 begin() {
   ((EUID == 0)) || fail "this needs root, to make namespaces; run it with sudo"
+  make_work "$@"
+}
+
+# make_work PACKAGE...: installs the packages and makes $work, which goes when the script ends.
+make_work() {
   "$root/provisioning/install-packages" "$@"
   work=$(mktemp -d /var/tmp/provisioning-test.XXXXXX)
   export work
@@ -107,6 +112,24 @@ isolated() {
     mount -t tmpfs -o mode=755 tmpfs /run
     mount --bind /dev/null /etc/resolv.conf 2>/dev/null || true
     $1"
+}
+
+# inside USER COMMAND: runs it in the root $system, in the user's home, with a login's environment.
+# The root has this machine's network, for installs, and every process in it ends with the command.
+inside() {
+  # shellcheck disable=SC2016
+  unshare --mount --pid --ipc --uts --fork --kill-child bash -ec '
+    mount --bind "$0" "$0"
+    cd "$0"
+    mount -t proc proc proc
+    mount -t sysfs -o ro sysfs sys
+    mount -t devpts -o newinstance,ptmxmode=666 devpts dev/pts
+    mount -t tmpfs tmpfs dev/shm
+    # Unlike chroot, this leaves user namespaces usable.
+    pivot_root . mnt
+    umount --lazy /mnt
+    env -i /sbin/runuser --login "$1" --command "$2"
+    exit' "$system" "$@" </dev/null
 }
 
 # query URL SQL

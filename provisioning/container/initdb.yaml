@@ -1,0 +1,3 @@
+fixtures:
+  - command: [mayfly-initdb]
+    inputs: [/docker-entrypoint-initdb.d]
