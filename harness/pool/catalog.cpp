@@ -37,12 +37,10 @@ constexpr const char* inner_obstacles_sql = R"(
     'DROP SUBSCRIPTION %I']) AS step WHERE subdbid = {0})";
 
 /// Of the copy {0}: whether it is open under the name {1}, whether there is a standby ({2}), and
-/// whether it is no longer as it was made.
+/// whether it is open at all.
 constexpr const char* copy_status_sql = R"(
   SELECT datallowconn AND datname = {1}, EXISTS ({2}),
-    datallowconn OR datacl IS NOT NULL OR datdba <> 10
-    OR EXISTS (SELECT FROM pg_db_role_setting WHERE setdatabase = oid)
-    OR shobj_description(oid, 'pg_database') IS NOT NULL
+    datallowconn
   FROM pg_database WHERE oid = {0})";
 
 std::string closed_copy_sql(const std::string& source, const std::string& name, int major) {

@@ -123,21 +123,23 @@ std::string describe_database(postgres::Connection& admin, const std::string& na
 
 Description::Description(const std::string& json) {
   const formats::Json parsed = formats::parse_json(json);
-  const auto part = [&](const char* name) {
-    const formats::Json* found = parsed.find(name);
-    if (found == nullptr) throw Error("the snapshot is of another version; use --no-cache");
-    return postgres::quote_literal(found->line());
-  };
-  contents = part("contents");
-  properties = part("properties");
+  const formats::Json* all = parsed.find("properties");
+  if (all == nullptr) throw Error("the snapshot is of another version; use --no-cache");
+  contents = postgres::quote_literal(parsed.find("contents")->line());
+  properties_and_roles = postgres::quote_literal(all->line());
+  formats::Json::Object usual = *all->get<formats::Json::Object>();
+  std::erase_if(usual, [](const auto& member) {
+    return member.first == "roles" || member.first == "members" || member.first == "acl_entries";
+  });
+  properties = postgres::quote_literal(formats::Json(std::move(usual)).line());
 }
 
 RoleMatch::RoleMatch(postgres::Connection& admin, const Description& description) {
-  for (const auto& grant : admin.query(fmt::format(restore_roles_sql, description.properties)))
+  for (const auto& grant : admin.query(fmt::format(restore_roles_sql, description.properties_and_roles)))
     admin.query(grant[0]);
-  new_oids_ = admin.query_value(fmt::format(new_oids_sql, description.properties));
+  new_oids_ = admin.query_value(fmt::format(new_oids_sql, description.properties_and_roles));
   properties_ = postgres::quote_literal(
-      admin.query_value(present_properties_sql(new_oids_, description.properties)));
+      admin.query_value(present_properties_sql(new_oids_, description.properties_and_roles)));
 }
 
 void RoleMatch::apply(postgres::Connection inside) const {

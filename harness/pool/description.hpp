@@ -12,7 +12,7 @@ namespace mayfly::pool {
 std::string describe_database(postgres::Connection& admin, const std::string& name,
                               const std::string& copy = "");
 
-/// The two parts of a description, each as an SQL literal of JSON.
+/// The parts of a description, each as an SQL literal of JSON.
 struct Description {
   explicit Description(const std::string& json);
 
@@ -20,6 +20,8 @@ struct Description {
   std::string contents;
   /// What statements in other databases can change, and so is written only at hand-out.
   std::string properties;
+  /// The same with what only RoleMatch needs, such as the roles' passwords.
+  std::string properties_and_roles;
 };
 
 /// A database's files and description refer to roles by oid, and tests may since have renamed or

@@ -27,6 +27,9 @@ constexpr const char* session_setup_sql = R"(
   PREPARE hand_out (oid, name, jsonb, name, bool, bool) AS
     WITH fit AS (
       SELECT FROM pg_database WHERE oid = $1 AND NOT datallowconn AND datconnlimit = -1
+        AND datdba = 10 AND datacl IS NULL
+        AND NOT EXISTS (SELECT FROM pg_db_role_setting WHERE setdatabase = $1)
+        AND NOT EXISTS (SELECT FROM pg_shdescription WHERE objoid = $1 AND classoid = 1262)
         AND CONDITIONS),
     old AS (RENAME_OLD),
     opened AS (

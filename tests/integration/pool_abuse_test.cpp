@@ -1,7 +1,10 @@
 // MAYFLY_CYCLES and MAYFLY_SEED make this the long run that docs/per-test.md reports.
 
+#include <unistd.h>
+
 #include <array>
 #include <random>
+#include <span>
 
 #include "base/parallel.hpp"
 #include "integrations/cpp/mayfly/database.hpp"
@@ -27,6 +30,10 @@ constexpr const char* fixture = R"(
   SELECT lo_from_bytea(4711, 'a large object');
   ALTER TABLE child OWNER TO keeper;
   GRANT SELECT ON parent TO reader;
+  GRANT UPDATE (note) ON scratch TO reader WITH GRANT OPTION;
+  CREATE POLICY own ON vacant TO reader, keeper USING (true);
+  ALTER DEFAULT PRIVILEGES FOR ROLE keeper GRANT SELECT ON TABLES TO reader;
+  ALTER LARGE OBJECT 4711 OWNER TO keeper;
   ALTER DATABASE test OWNER TO keeper;
   ALTER DATABASE test CONNECTION LIMIT 77;
   ALTER DATABASE test SET search_path = public, "odd, name";
@@ -64,6 +71,8 @@ constexpr std::array inside_abuse{
     "REINDEX TABLE pg_class",
     "CHECKPOINT",
     "CHECKPOINT",
+    "GRANT SELECT ON vacant TO user_{0}",
+    "GRANT CONNECT ON DATABASE {0} TO user_{0}",
     "ALTER DATABASE {0} SET default_transaction_read_only = on",
     "ALTER DATABASE {0} RESET ALL",
     "ALTER ROLE reader IN DATABASE {0} SET work_mem = '1MB'",
@@ -74,6 +83,9 @@ constexpr std::array inside_abuse{
     "COMMENT ON DATABASE {0} IS NULL",
 };
 
+/// The first so many change only what a portrait can still be taken of.
+constexpr size_t savable_abuse = 26;
+
 /// Run last, on the connection that then stays open.
 constexpr std::array parting_abuse{
     "SELECT",
@@ -82,6 +94,8 @@ constexpr std::array parting_abuse{
     "BEGIN; ALTER DATABASE {0} CONNECTION LIMIT 1",
     "BEGIN; DELETE FROM child; PREPARE TRANSACTION '{0}'",
     "COPY vacant FROM STDIN",
+    // Making a slot waits for other workers' transactions.
+    "SET statement_timeout = 200; SELECT pg_create_logical_replication_slot('{0}', 'pgoutput')",
 };
 
 /// Run from another database, once the holder has left its own.
@@ -92,12 +106,20 @@ constexpr std::array outside_abuse{
     "BEGIN; COMMENT ON DATABASE {0} IS 'left open'",
 };
 
+/// Run in the main database between tests, while the pool has copies ready. {0} is a new name.
+constexpr std::array shared_abuse{
+    "DROP OWNED BY reader",
+    "REASSIGN OWNED BY keeper TO postgres",
+    "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = 'postgres'",
+    "ALTER ROLE reader RENAME TO {0}; CREATE ROLE reader",
+    "ALTER ROLE keeper RENAME TO {0}; ALTER ROLE reader RENAME TO keeper; CREATE ROLE reader",
+};
+
 /// Earlier abuse may have removed what a statement needs.
-template <size_t Count>
-void try_one(postgres::Connection& connection, const std::array<const char*, Count>& statements,
+void try_one(postgres::Connection& connection, std::span<const char* const> statements,
              const std::string& name, std::mt19937& random) {
   try {
-    connection.query(fmt::format(fmt::runtime(statements.at(random() % Count)), name));
+    connection.query(fmt::format(fmt::runtime(statements[random() % statements.size()]), name));
   } catch (const postgres::SqlError& error) {
     // Class XX is damaged data, and 58 a missing file.
     if (error.fields().state.starts_with("XX") || error.fields().state.starts_with("58")) throw;
@@ -124,30 +146,83 @@ std::string portrait(const sandbox::Sandbox& sandbox, const std::string& name) {
       WHERE relkind IN ('r', 'm', 't') AND NOT relisshared)"));
   }
   lines.push_back(connection.query_value(R"(
-    SELECT string_agg(concat_ws(' ', classid, refobjid, deptype), ', ' ORDER BY classid, refobjid, deptype)
-    FROM pg_shdepend, pg_database d
+    SELECT string_agg(concat_ws(' ', classid, role, deptype), ', ' ORDER BY classid, role, deptype)
+    FROM pg_shdepend, pg_get_userbyid(refobjid) AS role, pg_database d
     WHERE datname = current_database() AND (dbid = d.oid OR (classid, objid) = (1262, d.oid)))"));
   return join(lines, "\n");
 }
 
-void abuse(const sandbox::Sandbox& sandbox, const std::string& expected, std::mt19937 random) {
-  // Declared first, these are still open when the database is given back.
-  std::optional<postgres::Connection> inside;
-  std::optional<postgres::Connection> outside;
-  const Database database(api_of(sandbox));
-  const std::string name = database.name();
-  if (const std::string seen = portrait(sandbox, name); seen != expected) {
-    throw Error("{} differs from the fixtures:\n{}", name, seen);
+/// One holder of a database, from its lease to its release.
+class Abuser {
+ public:
+  Abuser(const sandbox::Sandbox& sandbox, std::mt19937 random)
+      : sandbox_(sandbox), random_(random), api_(api_of(sandbox)), main_(sandbox.endpoint()) {}
+
+  void run(const std::string& fixtures) {
+    std::optional<Database> database(std::in_place, api_);
+    name_ = database->name();
+    expect(fixtures, "the fixtures");
+    if (random_() % 4 == 0) {
+      abuse();
+      mayfly::reset(name_, "", api_);
+      expect_nothing_left();
+      expect(fixtures, "the fixtures after a reset");
+    } else if (random_() % 8 == 0) {
+      postgres::Connection changing(sandbox_.endpoint().with_database(name_));
+      for (int count = 0; count < 3; ++count)
+        try_one(changing, std::span(inside_abuse).first(savable_abuse), name_, random_);
+      const std::string saved = portrait(sandbox_, name_);
+      // A name for each thread, so that states are replaced too.
+      const std::string state = std::to_string(gettid());
+      mayfly::save(name_, state, api_);
+      abuse();
+      mayfly::reset(name_, state, api_);
+      expect_nothing_left();
+      expect(saved, "its saved state");
+    }
+    abuse();
+    database.reset();
+    expect_nothing_left();
   }
-  inside.emplace(sandbox.endpoint().with_database(name));
-  for (auto count = random() % 6; count > 0; --count) try_one(*inside, inside_abuse, name, random);
-  if (random() % 6 != 0) {
-    try_one(*inside, parting_abuse, name, random);
-    return;
+
+ private:
+  void expect(const std::string& expected, const std::string& what) const {
+    if (const std::string seen = portrait(sandbox_, name_); seen != expected)
+      throw Error("{} differs from {}:\n{}\nExpected:\n{}", name_, what, seen, expected);
   }
-  inside.reset();
-  try_one(outside.emplace(sandbox.endpoint()), outside_abuse, name, random);
-}
+
+  /// Its connections stay open.
+  void abuse() {
+    main_.query("CREATE ROLE user_" + name_);
+    inside_.emplace(sandbox_.endpoint().with_database(name_));
+    for (auto count = random_() % 6; count > 0; --count)
+      try_one(*inside_, inside_abuse, name_, random_);
+    if (random_() % 6 != 0) {
+      try_one(*inside_, parting_abuse, name_, random_);
+      return;
+    }
+    inside_.reset();
+    try_one(outside_.emplace(sandbox_.endpoint()), outside_abuse, name_, random_);
+  }
+
+  void expect_nothing_left() {
+    outside_.reset();
+    main_.query("DROP ROLE user_" + name_);
+    const postgres::Rows left = main_.query(
+        "SELECT FROM pg_prepared_xacts WHERE gid = $1 "
+        "UNION ALL SELECT FROM pg_replication_slots WHERE slot_name = $1",
+        {name_});
+    if (!left.empty()) throw Error("{} has left a slot or a prepared transaction", name_);
+  }
+
+  const sandbox::Sandbox& sandbox_;
+  std::mt19937 random_;
+  std::string api_;
+  std::string name_;
+  postgres::Connection main_;
+  std::optional<postgres::Connection> inside_;
+  std::optional<postgres::Connection> outside_;
+};
 
 void check_abuse(const postgres::Settings& settings, const std::string& method, size_t usual_cycles,
                  const std::string& more_fixture = "") {
@@ -156,6 +231,7 @@ void check_abuse(const postgres::Settings& settings, const std::string& method, 
   sandbox::SandboxOptions options = seeded_with(fixture + more_fixture);
   options.spec.settings = settings;
   options.spec.settings["max_prepared_transactions"] = "100";
+  options.spec.settings["wal_level"] = "logical";
   // A long run may be suspended for a while.
   options.spec.settings["authentication_timeout"] = "10min";
   sandbox::Sandbox sandbox(options);
@@ -167,27 +243,32 @@ void check_abuse(const postgres::Settings& settings, const std::string& method, 
 
   const auto seed = std::stoul(inherited_variable("MAYFLY_SEED").value_or("1"));
   try {
-    parallel_for(cycles, 4, [&](size_t cycle) {
-      std::seed_seq seeds{seed, cycle};
-      abuse(sandbox, expected, std::mt19937(seeds));
-    });
-  } catch (const Error& error) {
+    // The kinds of shared abuse come in turn, so the first rounds have the roles as seeded.
+    const size_t round_size = std::min<size_t>(cycles / (shared_abuse.size() + 1) + 1, 200);
+    for (size_t round = 0; round * round_size < cycles; ++round) {
+      parallel_for(round_size, 4, [&](size_t cycle) {
+        std::seed_seq seeds{seed, round, cycle};
+        Abuser(sandbox, std::mt19937(seeds)).run(expected);
+      });
+      const size_t kind = round * round_size * (shared_abuse.size() + 1) / cycles;
+      const char* statement = shared_abuse.at(std::min(kind, shared_abuse.size() - 1));
+      main.query(fmt::format(fmt::runtime(statement), fmt::format("former_{}", round)));
+    }
+  } catch (const std::exception& error) {
     FAIL(std::string(error.what()), "\n", sandbox.server().log_excerpt());
   }
 
-  // A database is open again for a moment while its prepared transaction is rolled back.
   CHECK(eventually([&] {
     const postgres::Rows left = main.query(R"(
       SELECT FROM pg_database
-      WHERE datname LIKE 'renamed%'
-      UNION ALL SELECT FROM pg_prepared_xacts)");
+      WHERE datname LIKE 'renamed%' OR (datname LIKE 'test\_%' AND (datallowconn OR datdba <> 10)))");
     return left.empty();
   }));
   CHECK(sandbox.stop().value_or("") == "");
 }
 
 TEST_CASE("a recycled database equals the fixtures, whatever its last holder did") {
-  check_abuse({}, "recycle", 100);
+  check_abuse({}, "recycle", 80);
 }
 
 TEST_CASE("so does one of so many files that its changes are logged") {
