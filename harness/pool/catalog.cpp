@@ -49,8 +49,11 @@ std::string closed_copy_sql(const std::string& source, const std::string& name, 
 
 }  // namespace
 
-Catalog::Catalog(const postgres::Server& server, const std::string& home)
-    : server_(server),
+Catalog::Catalog(const postgres::Cluster& cluster, const postgres::Server& server,
+                 const std::string& home, snapshot::DeferredFiles* deferred)
+    : base_(cluster.data() / "base"),
+      server_(server),
+      deferred_(deferred),
       sessions_(server, home,
                 replace_all(replace_all(session_setup_sql, "RENAME_OLD", rename_old_sql),
                             "CONDITIONS", fmt::format(conditions_sql, standbys_sql))),
@@ -296,7 +299,14 @@ bool Catalog::try_drop(const std::string& oid, bool may_postpone) {
       }
       // DROP would end the sessions too, but then sleep for 100 ms.
       const std::string name = end_sessions(oid);
-      return name.empty() || run_drop(name, may_postpone);
+      const auto forget = [&] {
+        if (deferred_ != nullptr) deferred_->forget(parse_number<std::uint32_t>(oid).value());
+      };
+      // DROP lists a folder that is no link, which would restore each file only to delete it.
+      if (!fs::is_symlink(base_ / oid)) forget();
+      const bool is_dropped = name.empty() || run_drop(name, may_postpone);
+      forget();
+      return is_dropped;
     } catch (const Error&) {
       if (is_retry) throw;
     }

@@ -7,6 +7,7 @@
 
 #include "pool/description.hpp"
 #include "pool/sessions.hpp"
+#include "snapshot/deferred.hpp"
 
 namespace mayfly::pool {
 
@@ -27,7 +28,8 @@ struct Aside {
 class Catalog {
  public:
   /// The pool's sessions connect to `home`.
-  Catalog(const postgres::Server& server, const std::string& home);
+  Catalog(const postgres::Cluster& cluster, const postgres::Server& server, const std::string& home,
+          snapshot::DeferredFiles* deferred = nullptr);
 
   /// An oid that no database has.
   std::string unused_oid();
@@ -95,7 +97,9 @@ class Catalog {
   bool try_drop(const std::string& oid, bool may_postpone);
   bool run_drop(const std::string& name, bool may_postpone);
 
+  fs::path base_;
   const postgres::Server& server_;
+  snapshot::DeferredFiles* deferred_;
   Sessions sessions_;
   std::counting_semaphore<> turns_;  ///< Bounds the sessions that the pool's callers use.
   std::atomic<bool> stopping_ = false;

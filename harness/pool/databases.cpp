@@ -5,8 +5,8 @@
 namespace mayfly::pool {
 
 Databases::Databases(const postgres::Cluster& cluster, const postgres::Server& server,
-                     const snapshot::Snapshot& snapshot)
-    : cluster_(cluster), server_(server), snapshot_(snapshot) {}
+                     const snapshot::Snapshot& snapshot, snapshot::DeferredFiles* deferred)
+    : cluster_(cluster), server_(server), snapshot_(snapshot), deferred_(deferred) {}
 
 Databases::~Databases() {
   stop();
@@ -52,7 +52,8 @@ void Databases::stop() {
 Holdings& Databases::holdings() {
   const std::lock_guard lock(mutex_);
   if (stopped_) throw Error("mayfly is stopping");
-  if (!holdings_) holdings_ = std::make_unique<Holdings>(cluster_, server_, snapshot_, frontend_);
+  if (!holdings_)
+    holdings_ = std::make_unique<Holdings>(cluster_, server_, snapshot_, deferred_, frontend_);
   return *holdings_;
 }
 

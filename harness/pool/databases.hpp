@@ -9,7 +9,7 @@
 
 #include "pool/errors.hpp"
 #include "postgres/server.hpp"
-#include "snapshot/snapshot.hpp"
+#include "snapshot/deferred.hpp"
 
 namespace mayfly::pool {
 
@@ -51,9 +51,9 @@ class Holdings;
 /// They throw the errors of errors.hpp or another Error, with a message for the user.
 class Databases {
  public:
-  /// Its arguments must outlive it.
+  /// Its arguments must outlive it. With `deferred`, a copy gets each file when it is first used.
   Databases(const postgres::Cluster& cluster, const postgres::Server& server,
-            const snapshot::Snapshot& snapshot);
+            const snapshot::Snapshot& snapshot, snapshot::DeferredFiles* deferred = nullptr);
   /// This may wait for statements that are running, so stop the server after stop() and before it.
   ~Databases();
 
@@ -101,6 +101,7 @@ class Databases {
   const postgres::Cluster& cluster_;
   const postgres::Server& server_;
   const snapshot::Snapshot& snapshot_;
+  snapshot::DeferredFiles* deferred_;
   Frontend* frontend_ = nullptr;
   mutable std::mutex mutex_;  ///< For the rest.
   bool stopped_ = false;

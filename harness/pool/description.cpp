@@ -135,7 +135,8 @@ Description::Description(const std::string& json) {
 }
 
 RoleMatch::RoleMatch(postgres::Connection& admin, const Description& description) {
-  for (const auto& grant : admin.query(fmt::format(restore_roles_sql, description.properties_and_roles)))
+  for (const auto& grant :
+       admin.query(fmt::format(restore_roles_sql, description.properties_and_roles)))
     admin.query(grant[0]);
   new_oids_ = admin.query_value(fmt::format(new_oids_sql, description.properties_and_roles));
   properties_ = postgres::quote_literal(

@@ -90,13 +90,14 @@ class Holdings::NameLock {
 };
 
 Holdings::Holdings(const postgres::Cluster& cluster, const postgres::Server& server,
-                   const snapshot::Snapshot& snapshot, Frontend* frontend)
+                   const snapshot::Snapshot& snapshot, snapshot::DeferredFiles* deferred,
+                   Frontend* frontend)
     : seeded_(*snapshot.manifest().seeded),
       frontend_(frontend),
       home_(make_home(server, seeded_)),
-      catalog_(server, home_),
+      catalog_(cluster, server, home_, deferred),
       pool_(cluster.folder),
-      origins_(cluster, snapshot, catalog_, pool_) {}
+      origins_(cluster, snapshot, deferred, catalog_, pool_) {}
 
 std::string Holdings::lease(const std::string& database, const std::string& state) {
   Origin origin = origins_.fixtures(database.empty() ? seeded_.databases.front().name : database);

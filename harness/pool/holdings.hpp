@@ -12,7 +12,8 @@ namespace mayfly::pool {
 class Holdings {
  public:
   Holdings(const postgres::Cluster& cluster, const postgres::Server& server,
-           const snapshot::Snapshot& snapshot, Frontend* frontend);
+           const snapshot::Snapshot& snapshot, snapshot::DeferredFiles* deferred,
+           Frontend* frontend);
 
   std::string lease(const std::string& database, const std::string& state);
   std::optional<Kept> release(const std::string& name, const std::string& keep_as);

@@ -21,7 +21,7 @@ void try_recycling(const postgres::Cluster& cluster, const postgres::Server& ser
                    postgres::Connection& admin) {
   const snapshot::Snapshot files =
       snapshot::Packing(cluster.data() / folder_of(admin, "template0"), {}, memory_file()).finish();
-  Catalog catalog(server, "postgres");
+  Catalog catalog(cluster, server, "postgres");
   Recycler source(cluster, catalog, describe_database(admin, "template0"), borrowed(files), "");
   Instance instance;
   const auto make_and_connect = [&] {

@@ -18,9 +18,10 @@ constexpr size_t most_states = 200;
 }  // namespace
 
 Origins::Origins(const postgres::Cluster& cluster, const snapshot::Snapshot& snapshot,
-                 Catalog& catalog, Pool& pool)
+                 snapshot::DeferredFiles* deferred, Catalog& catalog, Pool& pool)
     : cluster_(cluster),
       snapshot_(snapshot),
+      deferred_(deferred),
       seeded_(*snapshot.manifest().seeded),
       catalog_(catalog),
       pool_(pool) {
@@ -39,7 +40,7 @@ Origin Origins::fixtures(const std::string& database) {
     std::unique_ptr<Source> source;
     if (seeded_.recycles) {
       source = std::make_unique<Recycler>(cluster_, catalog_, image.description,
-                                          borrowed(snapshot_), image.folder);
+                                          borrowed(snapshot_), image.folder, deferred_);
     } else if (!image.template_name.empty()) {
       source = std::make_unique<Cloner>(catalog_, image.description,
                                         snapshot::room_needed(snapshot_.files_under(image.folder)),

@@ -18,8 +18,8 @@ struct Origin {
 class Origins {
  public:
   /// Its arguments must outlive it.
-  Origins(const postgres::Cluster& cluster, const snapshot::Snapshot& snapshot, Catalog& catalog,
-          Pool& pool);
+  Origins(const postgres::Cluster& cluster, const snapshot::Snapshot& snapshot,
+          snapshot::DeferredFiles* deferred, Catalog& catalog, Pool& pool);
 
   /// Throws NotFound, or an Error if the database could be neither recycled nor cloned.
   Origin fixtures(const std::string& database);
@@ -43,6 +43,7 @@ class Origins {
 
   const postgres::Cluster& cluster_;
   const snapshot::Snapshot& snapshot_;
+  snapshot::DeferredFiles* deferred_;
   const snapshot::Seeded& seeded_;
   Catalog& catalog_;
   Pool& pool_;

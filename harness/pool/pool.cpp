@@ -311,13 +311,15 @@ size_t Pool::spare(const Stock& stock) const {
   const auto end = std::next(stocks_.begin(), std::min(recent, stocks_.size()));
   const auto is_this = [&](const auto& each) { return each.get() == &stock; };
   if (!stock.is_wanted || std::none_of(stocks_.begin(), end, is_this)) return 0;
-  const std::uint64_t bytes = stock.source->bytes();
+  const std::uint64_t bytes = stock.source->bytes_in_use();
   if (bytes > large_database_bytes && stock.waiting > 0) return 0;
   return bytes > 4 * large_database_bytes ? 1 : std::min<size_t>(2 + stock.leased / 4, 8);
 }
 
 bool Pool::cleaning_progresses(const Stock& stock) const {
-  const auto stall = std::max<Clock::duration>(shortest_stall, stock.time_to_make);
+  // Deferred files make a new copy quick, but its first test then copies them, at about 1 GB/s.
+  const auto stall = std::max<Clock::duration>(
+      {shortest_stall, stock.time_to_make, std::chrono::nanoseconds(stock.source->bytes_in_use())});
   return cleaning_ > 0 && Clock::now() <= last_cleaned_ + stall;
 }
 

@@ -1,40 +1,61 @@
 #include "pool/recycler.hpp"
 
 #include "base/random.hpp"
+#include "base/strings.hpp"
 #include "probe/timing.hpp"
 
 namespace mayfly::pool {
+namespace {
+
+/// From here on, a stat of each file would take longer than the rest of a cycle.
+constexpr size_t many_files = 2000;
+
+}  // namespace
 
 Recycler::Recycler(const postgres::Cluster& cluster, Catalog& catalog,
                    const std::string& description,
-                   std::shared_ptr<const snapshot::Snapshot> snapshot, const std::string& prefix)
+                   std::shared_ptr<const snapshot::Snapshot> snapshot, const std::string& prefix,
+                   snapshot::DeferredFiles* deferred)
     : Source(description, snapshot::room_needed(snapshot->files_under(prefix))),
       cluster_(cluster),
       catalog_(catalog),
       snapshot_(std::move(snapshot)),
-      files_{snapshot_.get(), prefix, cluster.account} {
+      files_{snapshot_.get(), prefix, cluster.account},
+      deferred_(deferred),
+      bytes_in_use_(deferred != nullptr ? 0 : bytes()) {
   make_private_directories(slots_folder(cluster));
   give_to(cluster.account, slots_folder(cluster));
-  // From here on, a stat of each file would take longer than the rest of a cycle.
-  constexpr size_t many_files = 2000;
   if (files_.list().size() >= many_files) changes_ = std::make_unique<ChangeLog>();
 }
 
 void Recycler::make(Instance& instance) {
   instance.name = new_database_name();
   if (instance.slot.empty()) instance.slot = slots_folder(cluster_) / random_token(8);
-  if (const probe::FileWork timed;
-      const auto changed = changes_ ? changes_->end(instance.slot) : std::nullopt) {
-    refresh_slot(instance.slot, files_, *changed);
-  } else {
-    refresh_slot(instance.slot, files_, cancelled_);
-  }
-  if (changes_) changes_->begin(instance.slot);
+  refresh(instance);
   instance.oid = catalog_.unused_oid();
   // DROP DATABASE leaves a link, and what it leads to, alone.
   const fs::path base = cluster_.data() / "base";
   fs::create_directory_symlink(instance.slot.lexically_relative(base), base / instance.oid);
+  if (deferred_ != nullptr)
+    deferred_->defer(parse_number<std::uint32_t>(instance.oid).value(), files_.prefix,
+                     instance.present);
   catalog_.adopt(instance.oid, instance.name, description());
+}
+
+void Recycler::refresh(Instance& instance) {
+  const probe::FileWork timed;
+  const auto changed = changes_ ? changes_->end(instance.slot) : std::nullopt;
+  if (deferred_ != nullptr) {
+    const std::uint64_t bytes =
+        refresh_partial_slot(instance.slot, files_, changed, instance.present);
+    if (!changed && bytes > 0) bytes_in_use_ = bytes;
+  } else if (changed) {
+    refresh_slot(instance.slot, files_, *changed);
+  } else {
+    refresh_slot(instance.slot, files_, cancelled_);
+  }
+  if (changes_ && (deferred_ == nullptr || instance.present.size() >= many_files))
+    changes_->begin(instance.slot);
 }
 
 void Recycler::drop(Instance& instance) {

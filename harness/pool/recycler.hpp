@@ -10,21 +10,28 @@ namespace mayfly::pool {
 /// that the last test changed are repaired.
 class Recycler : public Source {
  public:
-  /// The files are those under `prefix` in `snapshot`.
+  /// The files are those under `prefix` in `snapshot`. With `deferred`, which must be of that
+  /// snapshot, a slot holds only the files that its tests have used.
   Recycler(const postgres::Cluster& cluster, Catalog& catalog, const std::string& description,
-           std::shared_ptr<const snapshot::Snapshot> snapshot, const std::string& prefix);
+           std::shared_ptr<const snapshot::Snapshot> snapshot, const std::string& prefix,
+           snapshot::DeferredFiles* deferred = nullptr);
 
   [[nodiscard]] bool recycles() const override { return true; }
+  [[nodiscard]] std::uint64_t bytes_in_use() const override { return bytes_in_use_; }
   void make(Instance& instance) override;
   void drop(Instance& instance) override;
   void discard(const Instance& instance) override;
   void cancel() override { cancelled_ = true; }
 
  private:
+  void refresh(Instance& instance);
+
   const postgres::Cluster& cluster_;
   Catalog& catalog_;
   std::shared_ptr<const snapshot::Snapshot> snapshot_;
   DatabaseFiles files_;
+  snapshot::DeferredFiles* deferred_;
+  std::atomic<std::uint64_t> bytes_in_use_;
   std::unique_ptr<ChangeLog> changes_;  ///< Only for a database of many files.
   std::atomic<bool> cancelled_ = false;
 };

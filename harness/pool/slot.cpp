@@ -3,15 +3,17 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/parallel.hpp"
+#include "probe/libraries/deferred_table.hpp"
 
 namespace mayfly::pool {
 namespace {
 
 /// Every file is dated 2001 once it is right, so any write shows, however coarse the clock.
-constexpr timespec untouched{.tv_sec = 1'000'000'000, .tv_nsec = 0};
+constexpr timespec untouched{.tv_sec = probe::DeferredTable::untouched, .tv_nsec = 0};
 
 void mark_untouched(const Fd& file) {
   const std::array<timespec, 2> times{{{.tv_nsec = UTIME_OMIT}, untouched}};
@@ -33,7 +35,7 @@ void repair(const snapshot::Snapshot& snapshot, const snapshot::Snapshot::File& 
   }
 }
 
-/// False if `name` cannot be made right where it is.
+/// False if `name` cannot be made right where it is, or has nothing left that is worth repairing.
 bool refresh_file(int folder, const char* name, const snapshot::Snapshot::File& original,
                   const DatabaseFiles& files) {
   struct stat status{};
@@ -45,6 +47,7 @@ bool refresh_file(int folder, const char* name, const snapshot::Snapshot::File& 
       static_cast<std::uint64_t>(status.st_size) == original.size) {
     return true;
   }
+  if (status.st_size == 0 && original.size > 0) return false;
   const Fd file(openat(folder, name, O_RDWR | O_NOFOLLOW | O_CLOEXEC));
   if (!file) return false;
   repair(*files.snapshot, original, file);
@@ -57,6 +60,7 @@ class OpenSlot {
   OpenSlot(const fs::path& folder, const DatabaseFiles& files)
       : folder_(folder),
         files_(files),
+        all_(files.list()),
         opened_(open_file(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW)) {}
 
   [[nodiscard]] const char* name_of(const snapshot::Snapshot::File& original) const {
@@ -72,15 +76,28 @@ class OpenSlot {
         files_.snapshot->restore_file(original, opened_.get(), name_of(original), files_.owner));
   }
 
-  void refresh(const snapshot::Snapshot::File& original) const {
-    if (refresh_file(opened_.get(), name_of(original), original, files_)) return;
+  /// Null for a name that the snapshot does not have.
+  [[nodiscard]] const snapshot::Snapshot::File* find(const std::string& name) const {
+    const auto found = std::partition_point(all_.begin(), all_.end(),
+                                            [&](const auto& file) { return name_of(file) < name; });
+    return found != all_.end() && name_of(*found) == name ? &*found : nullptr;
+  }
+
+  /// Returns whether the file is there.
+  [[nodiscard]] bool repair_or_remove(const snapshot::Snapshot::File& original) const {
+    if (refresh_file(opened_.get(), name_of(original), original, files_)) return true;
     remove(name_of(original));
-    create(original);
+    return false;
+  }
+
+  void refresh(const snapshot::Snapshot::File& original) const {
+    if (!repair_or_remove(original)) create(original);
   }
 
  private:
   const fs::path& folder_;
   const DatabaseFiles& files_;
+  std::span<const snapshot::Snapshot::File> all_;
   Fd opened_;
 };
 
@@ -124,13 +141,35 @@ void refresh_slot(const fs::path& folder, const DatabaseFiles& files,
                   const std::set<std::string>& changed) {
   const OpenSlot slot(folder, files);
   for (const auto& name : changed) {
-    const auto found = files.snapshot->files_under(files.prefix + name);
-    if (!found.empty() && slot.name_of(found.front()) == name) {
-      slot.refresh(found.front());
+    if (const auto* original = slot.find(name)) {
+      slot.refresh(*original);
     } else {
       slot.remove(name);
     }
   }
+}
+
+std::uint64_t refresh_partial_slot(const fs::path& folder, const DatabaseFiles& files,
+                                   const std::optional<std::set<std::string>>& changed,
+                                   std::vector<std::string>& present) {
+  if (present.empty()) {
+    make_private_directories(folder);
+    give_to(files.owner, folder);
+  }
+  const OpenSlot slot(folder, files);
+  if (!changed) present.clear();
+  std::uint64_t bytes = 0;
+  for (auto& name : changed ? std::vector(changed->begin(), changed->end()) : list_names(folder)) {
+    const auto* original = slot.find(name);
+    if (original == nullptr) slot.remove(name);
+    const bool is_there = original != nullptr && slot.repair_or_remove(*original);
+    if (is_there) bytes += original->size;
+    const auto place = std::lower_bound(present.begin(), present.end(), name);
+    const bool is_listed = place != present.end() && *place == name;
+    if (is_there && !is_listed) present.insert(place, std::move(name));
+    if (!is_there && is_listed) present.erase(place);
+  }
+  return bytes;
 }
 
 }  // namespace mayfly::pool

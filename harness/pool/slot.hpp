@@ -33,4 +33,11 @@ void refresh_slot(const fs::path& folder, const DatabaseFiles& files,
 void refresh_slot(const fs::path& folder, const DatabaseFiles& files,
                   const std::set<std::string>& changed);
 
+/// For a slot whose missing files are deferred: repairs or deletes the files that are there, and
+/// creates none. It looks only at the `changed` names where those are known, and keeps `present`,
+/// the sorted names in the folder, up to date. Returns the size of the files that it looked at.
+std::uint64_t refresh_partial_slot(const fs::path& folder, const DatabaseFiles& files,
+                                   const std::optional<std::set<std::string>>& changed,
+                                   std::vector<std::string>& present);
+
 }  // namespace mayfly::pool

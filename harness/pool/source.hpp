@@ -11,7 +11,8 @@ namespace mayfly::pool {
 struct Instance {
   std::string name;  ///< The one it was made with.
   std::string oid;
-  fs::path slot;  ///< The folder with its files, where they are recycled.
+  fs::path slot;                     ///< The folder with its files, where they are recycled.
+  std::vector<std::string> present;  ///< Sorted: the slot's files, where the rest are deferred.
 };
 
 /// A name that is never given twice, so a client that reconnects late cannot reach another test's
@@ -28,8 +29,11 @@ class Source {
 
   [[nodiscard]] const Description& description() const { return description_; }
 
-  /// The room that one copy needs.
+  /// The room that one copy may need.
   [[nodiscard]] std::uint64_t bytes() const { return bytes_; }
+
+  /// How much of that has to be written for a test, as far as is known.
+  [[nodiscard]] virtual std::uint64_t bytes_in_use() const { return bytes_; }
 
   /// Whether an instance that was used is quicker to make again than a new one.
   [[nodiscard]] virtual bool recycles() const = 0;

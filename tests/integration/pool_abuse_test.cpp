@@ -65,6 +65,8 @@ constexpr std::array inside_abuse{
     "ALTER TABLE parent OWNER TO reader",
     "DROP SCHEMA public CASCADE",
     "VACUUM FULL parent",
+    "SELECT pg_database_size(current_database())",
+    "SELECT pg_relation_size('child'), pg_total_relation_size('scratch')",
     "VACUUM FULL pg_class",
     "VACUUM FULL pg_attribute",
     "VACUUM (FREEZE, ANALYZE) parent, child, pg_proc",
@@ -84,7 +86,7 @@ constexpr std::array inside_abuse{
 };
 
 /// The first so many change only what a portrait can still be taken of.
-constexpr size_t savable_abuse = 26;
+constexpr size_t savable_abuse = 28;
 
 /// Run last, on the connection that then stays open.
 constexpr std::array parting_abuse{
@@ -102,6 +104,7 @@ constexpr std::array parting_abuse{
 constexpr std::array outside_abuse{
     "DROP DATABASE {0} WITH (FORCE)",
     "ALTER DATABASE {0} RENAME TO renamed_{0}",
+    "CREATE DATABASE copy_{0} TEMPLATE {0}",
     "ALTER DATABASE {0} ALLOW_CONNECTIONS false",
     "BEGIN; COMMENT ON DATABASE {0} IS 'left open'",
 };
@@ -161,7 +164,12 @@ class Abuser {
   void run(const std::string& fixtures) {
     std::optional<Database> database(std::in_place, api_);
     name_ = database->name();
-    expect(fixtures, "the fixtures");
+    // A portrait opens every file, so some databases go without, to be abused with files deferred.
+    if (random_() % 3 == 0) {
+      expect_rows_in_two_sessions();
+    } else if (random_() % 4 != 0) {
+      expect(fixtures, "the fixtures");
+    }
     if (random_() % 4 == 0) {
       abuse();
       mayfly::reset(name_, "", api_);
@@ -191,6 +199,16 @@ class Abuser {
       throw Error("{} differs from {}:\n{}\nExpected:\n{}", name_, what, seen, expected);
   }
 
+  void expect_rows_in_two_sessions() const {
+    const postgres::Endpoint endpoint = sandbox_.endpoint().with_database(name_);
+    std::array sessions{postgres::Connection(endpoint), postgres::Connection(endpoint)};
+    for (auto& session : sessions) session.send("SELECT count(*), max(length(blob)) FROM parent");
+    for (auto& session : sessions) {
+      if (session.collect() != postgres::Rows{{"3000", "96000"}})
+        throw Error("{} differs from the fixtures", name_);
+    }
+  }
+
   /// Its connections stay open.
   void abuse() {
     main_.query("CREATE ROLE user_" + name_);
@@ -202,7 +220,14 @@ class Abuser {
       return;
     }
     inside_.reset();
+    const std::string copy = "copy_" + name_;
     try_one(outside_.emplace(sandbox_.endpoint()), outside_abuse, name_, random_);
+    if (main_.query("SELECT FROM pg_database WHERE datname = $1", {copy}).empty()) return;
+    // Counting reads the first file of every table, so a missing one is an error.
+    postgres::connect_as_admin(sandbox_.server(), copy).query(R"(
+      SELECT query_to_xml('SELECT count(*) FROM ' || oid::regclass, false, false, '')
+      FROM pg_class WHERE relkind = 'r' AND relpersistence <> 't' AND relname !~ '^pad')");
+    main_.query("DROP DATABASE " + copy + " WITH (FORCE)");
   }
 
   void expect_nothing_left() {
@@ -234,6 +259,8 @@ void check_abuse(const postgres::Settings& settings, const std::string& method, 
   options.spec.settings["wal_level"] = "logical";
   // A long run may be suspended for a while.
   options.spec.settings["authentication_timeout"] = "10min";
+  // Only a start from the cache defers files.
+  sandbox::Sandbox{options}.stop();
   sandbox::Sandbox sandbox(options);
   CHECK(pool::isolation_name(sandbox.isolation().method) == method);
   const std::string expected = portrait(sandbox, "test");

@@ -12,8 +12,8 @@ const std::string rows_of_t = "SELECT string_agg(id::text, ' ' ORDER BY id) FROM
 const std::string insert_row = "INSERT INTO t DEFAULT VALUES RETURNING id";
 
 sandbox::SandboxOptions two_databases(pool::IsolationMethod method) {
-  sandbox::SandboxOptions options = seeded_with(
-      "CREATE UNLOGGED TABLE t (id serial PRIMARY KEY); INSERT INTO t DEFAULT VALUES");
+  sandbox::SandboxOptions options =
+      seeded_with("CREATE UNLOGGED TABLE t (id serial PRIMARY KEY); INSERT INTO t DEFAULT VALUES");
   options.spec.further_databases = {"other"};
   options.spec.fixtures.push_back({.kind = fixture::FixtureSpec::Kind::sql,
                                    .sql = "CREATE TABLE t AS SELECT 70 AS id",
@@ -60,9 +60,9 @@ TEST_CASE_TEMPLATE("a reset keeps the name, and ends the connections", Server, R
   const Server server;
   const Database leased(server.api);
   const Database further(server.api, {.database = "other"});
-  const std::map<std::string, std::string> fixtures{
-      {"test", "1"},      {"other", "70"},      {"test__a", "1"},
-      {"other__é '", "70"}, {leased.name(), "1"}, {further.name(), "70"}};
+  const std::map<std::string, std::string> fixtures{{"test", "1"},        {"other", "70"},
+                                                    {"test__a", "1"},     {"other__é '", "70"},
+                                                    {leased.name(), "1"}, {further.name(), "70"}};
   for (const auto& [name, rows] : fixtures) {
     CAPTURE(name);
     server.reset(name);
@@ -171,7 +171,8 @@ TEST_CASE_FIXTURE(Recycled, "a named database lasts until it is dropped") {
 TEST_CASE_FIXTURE(Recycled, "the databases of the last ten failed tests are kept") {
   Database leased(api);
   connect(leased.name()).query("INSERT INTO t VALUES (5)");
-  CHECK_CONTAINS(leased.keep("Suite/test_a.py::test_A[é]"), "psql -d failed_1_suite_test_a_py_test_a`");
+  CHECK_CONTAINS(leased.keep("Suite/test_a.py::test_A[é]"),
+                 "psql -d failed_1_suite_test_a_py_test_a`");
   CHECK(ask("failed_1_suite_test_a_py_test_a", rows_of_t) == "1 5");
 
   std::string name;
@@ -189,7 +190,8 @@ TEST_CASE_FIXTURE(Recycled, "the databases of the last ten failed tests are kept
   CHECK(count_like("^failed_") == "9");
 }
 
-TEST_CASE_FIXTURE(Recycled, "a request that names the wrong thing is told so, and changes nothing") {
+TEST_CASE_FIXTURE(Recycled,
+                  "a request that names the wrong thing is told so, and changes nothing") {
   connect("test").query(insert_row);
   save("test", "logged_in");
   const std::vector<std::array<std::string, 3>> requests{

@@ -59,7 +59,8 @@ TEST_CASE("fixtures and saved states stay readable after the server has cut its 
   CHECK(connect_to(sandbox, saved).query_value("SELECT sum(n) FROM t") == "11");
 }
 
-TEST_CASE_FIXTURE(Project, "a standby follows clones, and is refused where databases are recycled") {
+TEST_CASE_FIXTURE(Project,
+                  "a standby follows clones, and is refused where databases are recycled") {
   write("seed.sql", "CREATE TABLE t AS SELECT 1");
   write("tests.sh", R"(
     mayfly exec --fresh -- true
