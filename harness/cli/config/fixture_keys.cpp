@@ -64,6 +64,11 @@ void set_inputs(Spec spec, Node node) {
   for (const auto& input : to_list(node)) spec.inputs.push_back(ConfigValue{.text = input}.path());
 }
 
+void set_environment(Spec spec, Node node) {
+  const bool is_empty = node.kind == formats::YamlNode::Kind::list && node.items().empty();
+  spec.environment = is_empty ? std::vector<std::string>() : to_list(node);
+}
+
 void set_columns(Spec spec, Node node) {
   const bool is_list = node.kind == formats::YamlNode::Kind::list;
   for (const auto& name : is_list ? to_list(node) : split(to_filled(node), ',')) {
@@ -94,6 +99,18 @@ void set_date_order(Spec spec, Node node) {
                                          : fixture::DateOrder::ymd;
 }
 
+void set_tool(Spec spec, Node node) {
+  const std::string name = replace_all(to_lower(to_filled(node)), "_", "-");
+  std::vector<std::string> known;
+  for (const auto& [tool, spelling] : fixture::migration_tools) {
+    if (known.emplace_back(to_lower(spelling)) == name) spec.tool = tool;
+  }
+  if (spec.tool == fixture::MigrationTool::unknown) {
+    throw Error("'{}' is not one of {}; run any other tool with a `command:` step", name,
+                join(known, ", "));
+  }
+}
+
 struct StepKey {
   enum class Use { subject, any_step, files };
   const char* name;
@@ -113,9 +130,11 @@ constexpr auto step_keys = std::to_array<StepKey>({
     {"sql", subject, set_sql},
     {"command", subject, set_command},
     {"inputs", any_step, set_inputs},
+    {"environment", any_step, set_environment},
     {"exclude", files, [](Spec s, Node n) { s.exclude = to_list(n); }},
     {"encoding", files, [](Spec s, Node n) { formats::check_encoding(s.encoding = to_filled(n)); }},
     {"literal", files, [](Spec s, Node n) { s.literal = to_flag(n); }},
+    {"tool", files, set_tool},
     {"table", files, [](Spec s, Node n) { s.rows.table = to_filled(n); }},
     {"columns", files, set_columns},
     {"header", files, [](Spec s, Node n) { s.rows.header = to_flag(n); }},
@@ -174,6 +193,8 @@ fixture::FixtureSpec read_fixture(const formats::YamlFile& file, const formats::
     throw Error("{}: '{}' is for a step that loads files; remove it", file.where(*for_files),
                 for_files->text());
   }
+  if (spec.environment && spec.kind != StepKind::command)
+    throw Error("{}: 'environment' is for a `command:` step; remove it", spec.origin);
   return spec;
 }
 
