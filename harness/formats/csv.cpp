@@ -18,23 +18,23 @@ void skip_spaces(std::string_view& text) {
 
 }  // namespace
 
+bool is_blank(std::span<const CsvField> record) {
+  return std::all_of(record.begin(), record.end(), [](const CsvField& field) {
+    return std::all_of(field.text.begin(), field.text.end(), is_space);
+  });
+}
+
 std::span<const CsvField> CsvReader::next() {
-  for (;;) {
-    fields_.clear();
-    line_ = text_.line() + 1;
-    const std::string_view line = next_line();
-    if (line.empty()) return {};
-    if (dialect_.quotes && line.find('"') != npos) {
-      split_quoted(line);
-    } else {
-      split_bare(without_line_end(line));
-    }
-    // A lone "" is how a table of one column writes an empty text.
-    if (fields_.size() == 1 && fields_[0].quoted) return fields_;
-    for (const auto& field : fields_) {
-      if (!std::all_of(field.text.begin(), field.text.end(), is_space)) return fields_;
-    }
+  fields_.clear();
+  line_ = text_.line() + 1;
+  const std::string_view line = next_line();
+  if (line.empty()) return {};
+  if (dialect_.quotes && line.find('"') != npos) {
+    split_quoted(line);
+  } else {
+    split_bare(without_line_end(line));
   }
+  return fields_;
 }
 
 std::string_view CsvReader::next_line() {

@@ -19,6 +19,9 @@ struct CsvField {
   bool quoted = false;
 };
 
+/// Whether no field has more than spaces in it.
+bool is_blank(std::span<const CsvField> record);
+
 /// Records as RFC 4180 has them, in constant memory. A quote inside a bare field is plain text.
 class CsvReader {
  public:
@@ -27,7 +30,7 @@ class CsvReader {
 
   CsvReader(TextReader text, CsvDialect dialect) : text_(std::move(text)), dialect_(dialect) {}
 
-  /// The next record that is not all blank, valid until the next call; empty at the end.
+  /// The next record, valid until the next call; empty at the end. An empty line has one field.
   /// Throws an Error that names the line.
   std::span<const CsvField> next();
 

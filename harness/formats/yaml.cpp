@@ -21,6 +21,8 @@ using Kind = YamlNode::Kind;
 using Style = YamlNode::Style;
 
 constexpr std::uint64_t value_weight = 8;
+/// Up to this size, the memory that the parser takes does not matter.
+constexpr size_t small_text = 64 << 10;
 
 /// yaml-cpp writes the escapes \_ and \N as one byte each, which is not UTF-8.
 std::string mend_escapes(std::string_view text) {
@@ -33,6 +35,34 @@ std::string mend_escapes(std::string_view text) {
     mended += c;
   }
   return mended;
+}
+
+/// yaml-cpp holds back every token from a bracket that starts a line until the bracket closes, in
+/// case it turns out to be a key, and a token takes some 100 bytes. After `---` or `key:` on the
+/// same line it cannot be one, so this puts a document's and a top-level key's bracket there.
+void rule_out_bracketed_keys(std::string& text) {
+  bool starts_document = true;
+  size_t after_key = npos;
+  std::string changed;
+  size_t copied = 0;
+  for (size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = std::min(text.find('\n', start), text.size());
+    const std::string_view whole = std::string_view(text).substr(start, end - start);
+    const std::string_view line = trim(whole);
+    if (line.empty() || line.starts_with('#')) continue;
+    const size_t first = line.data() - text.data();
+    if ((line[0] == '[' || line[0] == '{') && (starts_document || after_key != npos)) {
+      changed.append(text, copied, (starts_document ? start : after_key) - copied);
+      changed += starts_document ? std::string("--- ") : std::string{' ', line[0]};
+      copied = starts_document ? start : after_key;
+      if (!starts_document) text[first] = ' ';
+    }
+    const std::string_view code = trim(line.substr(0, line.find(" #")));
+    starts_document = first == start && code == "---";
+    const bool is_key = first == start && code.ends_with(':') && !contains(code, ": ");
+    after_key = is_key ? start + code.size() : npos;
+  }
+  if (!changed.empty()) text = std::move(changed.append(text, copied));
 }
 
 /// Gives the parser its text and takes its events.
@@ -298,6 +328,7 @@ std::string read_yaml_text(const std::string& path, const std::string& encoding,
 
 YamlFile::YamlFile(std::string text, std::string name, const YamlLimits& limits)
     : name_(std::move(name)) {
+  if (text.size() > small_text) rule_out_bracketed_keys(text);
   // yaml-cpp takes an open quote for closed if the text ends in a newline, but not in a comment.
   text += text.ends_with('\n') ? "#" : "\n#";
   TreeBuilder builder(text, name_, memory_, documents_, limits.repeats);

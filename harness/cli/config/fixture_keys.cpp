@@ -76,6 +76,12 @@ void set_columns(Spec spec, Node node) {
   }
 }
 
+void set_header(Spec spec, Node node) {
+  spec.rows.header_line =
+      std::max<std::int64_t>(0, parse_number<std::int64_t>(to_text(node)).value_or(0));
+  spec.rows.header = spec.rows.header_line > 0 || to_flag(node);
+}
+
 void set_delimiter(Spec spec, Node node) {
   const std::string text =
       is_one_of(to_lower(to_text(node)), {"tab", "\\t"}) ? "\t" : to_text(node);
@@ -137,7 +143,8 @@ constexpr auto step_keys = std::to_array<StepKey>({
     {"tool", files, set_tool},
     {"table", files, [](Spec s, Node n) { s.rows.table = to_filled(n); }},
     {"columns", files, set_columns},
-    {"header", files, [](Spec s, Node n) { s.rows.header = to_flag(n); }},
+    {"header", files, set_header},
+    {"empty_rows", files, [](Spec s, Node n) { s.rows.empty_rows = to_flag(n); }},
     {"delimiter", files, set_delimiter},
     {"null", files, [](Spec s, Node n) { s.rows.null = to_text(n); }},
     {"escapes", files, [](Spec s, Node n) { s.rows.escapes = to_flag(n); }},
