@@ -156,14 +156,17 @@ Rows Connection::collect() {
   flush();
   Rows rows;
   std::optional<SqlError::Fields> error;
-  for (;;) {
+  for (size_t completed = 0;; ++completed) {
     is_done(std::nullopt);
     const Result result(PQ(getResult)(handle_.get()), PQ(clear));
     if (!result) break;
     const ExecStatusType status = PQ(resultStatus)(result.get());
     if (status == PGRES_COPY_IN) break;
     if (status == PGRES_COPY_OUT) throw Error("COPY TO STDOUT has nowhere to go");
-    if (status == PGRES_FATAL_ERROR && !error) error = error_fields(result.get());
+    if (status == PGRES_FATAL_ERROR && !error) {
+      error = error_fields(result.get());
+      error->completed = completed;
+    }
     rows = rows_of(result.get());
   }
   if (error) throw SqlError(std::move(*error));
@@ -184,6 +187,10 @@ std::string Connection::reported(const char* name) const {
 
 int Connection::backend_pid() const {
   return PQ(backendPID)(handle_.get());
+}
+
+bool Connection::in_transaction() const {
+  return PQ(transactionStatus)(handle_.get()) != PQTRANS_IDLE;
 }
 
 bool Connection::is_open() const {

@@ -33,6 +33,7 @@ class SqlError : public Error {
     std::string hint;
     std::string context;
     std::string column;
+    size_t completed = 0;  ///< How many statements of the query had succeeded.
     size_t position = 0;  ///< In characters from 1; 0 where there is none.
   };
 
@@ -71,6 +72,9 @@ class Connection {
   /// A setting that the server reports unasked, such as server_version.
   [[nodiscard]] std::string reported(const char* name) const;
   [[nodiscard]] int backend_pid() const;
+
+  /// Whether a transaction block is open.
+  [[nodiscard]] bool in_transaction() const;
 
   /// False once the server has ended the session.
   [[nodiscard]] bool is_open() const;
