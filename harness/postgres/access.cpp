@@ -11,7 +11,9 @@ Connection connect_as_admin(const Server& server, const std::string& database) {
       "-c role=none -c search_path=pg_catalog -c default_transaction_read_only=off "
       "-c default_transaction_isolation=read\\ committed -c synchronous_commit=off "
       "-c statement_timeout=0 -c lock_timeout=0 -c idle_in_transaction_session_timeout=0";
-  if (server.major() >= 17) keywords["options"] += " -c event_triggers=off";
+  if (server.major() >= 14) keywords["options"] += " -c idle_session_timeout=0";
+  if (server.major() >= 17)
+    keywords["options"] += " -c event_triggers=off -c transaction_timeout=0";
   return Connection(keywords);
 }
 

@@ -50,6 +50,18 @@ bool tells_of_no_room(std::string_view text) {
   return std::any_of(signs.begin(), signs.end(), [&](auto sign) { return contains(text, sign); });
 }
 
+/// Makes the limits on connections leave room for mayfly's own. A value that is no number is left
+/// for the server to refuse.
+Settings with_own_sessions(Settings settings) {
+  for (const char* name : {"max_connections", "superuser_reserved_connections"}) {
+    const auto given = settings.find(name);
+    if (given == settings.end()) continue;
+    if (const auto count = parse_number<std::uint16_t>(trim(given->second)))
+      given->second = std::to_string(*count + most_own_sessions);
+  }
+  return settings;
+}
+
 bool says_ready(const fs::path& pid_file) {
   const auto lines = split(try_read_file(pid_file).value_or(""), '\n');
   return lines.size() >= 8 && lines[7].starts_with("ready");
@@ -107,7 +119,7 @@ Server::Server(Cluster cluster, const ServerOptions& options)
                                         : port_of(reservation_ = reserve_port());
 
   std::string defaults;
-  for (const auto& [name, value] : options.defaults) {
+  for (const auto& [name, value] : with_own_sessions(options.defaults)) {
     defaults += fmt::format("{} = '{}'\n", name, value);
   }
   write_server_file(cluster_, settings_file, defaults);
@@ -117,7 +129,7 @@ Server::Server(Cluster cluster, const ServerOptions& options)
                                      "-k", "../socket",
                                      "-p", std::to_string(address_.port),
                                      "-h", network.socket_only ? "" : network.listen};
-  for (const auto& [name, value] : options.settings) {
+  for (const auto& [name, value] : with_own_sessions(options.settings)) {
     arguments.insert(arguments.end(), {"-c", fmt::format("{}={}", name, value)});
   }
   Launch launch = cluster_.launch("postgres", arguments);

@@ -14,6 +14,9 @@ namespace mayfly::postgres {
 /// Server settings by lower-case name.
 using Settings = std::map<std::string, std::string>;
 
+/// The sessions that mayfly itself may hold. They come on top of `max_connections`.
+constexpr int most_own_sessions = 24;
+
 struct Network {
   int port = 0;  ///< 0 for any free one.
   std::string listen = "127.0.0.1";

@@ -15,6 +15,8 @@ Settings default_settings(const Settings& given, bool durable, std::uint64_t roo
       // A crash must end the run with its reason, not look like a slow test.
       {"restart_after_crash", "off"},
       {"autovacuum", "off"},
+      // The stock value, named so that Server adds mayfly's own sessions to it.
+      {"superuser_reserved_connections", "3"},
       // Each fresh database costs a checkpoint.
       {"log_checkpoints", "off"},
       // The stock prefix and the SQLSTATE, which is the same in every language.

@@ -8,15 +8,20 @@ namespace mayfly::cli {
 std::vector<Command> all_commands();
 
 Command run_subcommand();
-Command install_subcommand();
+Command start_subcommand();
+Command exec_subcommand();
+Command env_subcommand();
+Command status_subcommand();
+Command logs_subcommand();
+Command stop_subcommand();
 Command reset_subcommand();
 Command save_subcommand();
+Command install_subcommand();
+Command doctor_subcommand();
+Command generate_subcommand();
 
-/// bench, compare and report.
+/// profile, compare, bench and report.
 std::vector<Command> experiment_subcommands();
-
-/// start, exec, env, status and stop.
-std::vector<Command> service_subcommands();
 
 /// fixtures and cache.
 std::vector<Command> snapshot_subcommands();

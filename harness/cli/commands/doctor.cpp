@@ -5,7 +5,7 @@
 #include "base/layout.hpp"
 #include "base/parallel.hpp"
 #include "base/strings.hpp"
-#include "cli/commands/service_commands.hpp"
+#include "cli/commands/all.hpp"
 #include "cli/config/config.hpp"
 #include "cli/output/console.hpp"
 #include "postgres/connection.hpp"

@@ -3,7 +3,6 @@
 #include "base/error.hpp"
 #include "base/strings.hpp"
 #include "cli/commands/all.hpp"
-#include "cli/commands/service_commands.hpp"
 #include "cli/output/console.hpp"
 #include "cli/parser/manual.hpp"
 

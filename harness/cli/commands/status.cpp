@@ -1,6 +1,6 @@
 #include "base/layout.hpp"
 #include "base/strings.hpp"
-#include "cli/commands/service_commands.hpp"
+#include "cli/commands/all.hpp"
 #include "cli/config/server_flags.hpp"
 #include "cli/config/staleness.hpp"
 #include "cli/output/console.hpp"

@@ -1,4 +1,4 @@
-#include "cli/commands/service_commands.hpp"
+#include "cli/commands/all.hpp"
 #include "cli/config/server_flags.hpp"
 #include "cli/output/console.hpp"
 
