@@ -34,7 +34,7 @@ class SqlError : public Error {
     std::string context;
     std::string column;
     size_t completed = 0;  ///< How many statements of the query had succeeded.
-    size_t position = 0;  ///< In characters from 1; 0 where there is none.
+    size_t position = 0;   ///< In characters from 1; 0 where there is none.
   };
 
   explicit SqlError(Fields fields);
