@@ -1,0 +1,1 @@
+# Django's migrations need no entry here.

@@ -1,0 +1,3 @@
+import app
+
+app.add_note("on import")
