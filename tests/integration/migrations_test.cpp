@@ -280,6 +280,10 @@ TEST_CASE_FIXTURE(Migrator, "the tool decides the order, and where it starts") {
   CHECK(migrate(files) == "b c a");
   CHECK_FALSE(leaves_state);
   CHECK(migrate(files, "exclude: b.sql") == "a");
+  files["b.sql"] = "commit";
+  files["a.sql"] = "create index concurrently on log (n);--> statement-breakpoint\ncall note('a')";
+  CHECK(migrate(files) == "a");
+  CHECK(leaves_state);
   files.erase("a.sql");
   CHECK_CONTAINS(migrate(files), "_journal.json: a.sql is not in the folder");
   files["meta/_journal.json"] = "<<<<<<< HEAD";
