@@ -3,23 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/strings.hpp"
 #include "postgres/access.hpp"
 #include "postgres/quote.hpp"
 
 namespace mayfly::pool {
 namespace {
-
-constexpr size_t most_kept = 10;
-/// PostgreSQL cuts longer names short, so two of them could lead to one database.
-constexpr size_t longest_name = 63;
-/// A named database is not reclaimed this soon after its last use, as its client may be connecting.
-constexpr std::chrono::seconds time_to_connect{1};
-
-bool is_seeded(const snapshot::Seeded& seeded, const std::string& name) {
-  return std::any_of(seeded.databases.begin(), seeded.databases.end(),
-                     [&](const auto& image) { return image.name == name; });
-}
 
 /// The database for the pool's own sessions, which must not be one that tests reset.
 std::string make_home(const postgres::Server& server, const snapshot::Seeded& seeded) {
@@ -31,63 +19,7 @@ std::string make_home(const postgres::Server& server, const snapshot::Seeded& se
   return home;
 }
 
-void check_length(const std::string& name) {
-  if (name.size() > longest_name) {
-    throw BadName("the database name {} has {} bytes, and PostgreSQL allows {}; shorten it", name,
-                  name.size(), longest_name);
-  }
-}
-
-/// Letters and digits from the end of the label, which is where a test's own name is.
-std::string name_part(const std::string& label) {
-  constexpr size_t most_characters = 40;
-  std::string part;
-  for (const char c : to_lower(label)) {
-    const bool is_plain = (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9');
-    if (is_plain || !part.ends_with('_')) part += is_plain ? c : '_';
-  }
-  if (part.ends_with('_')) part.pop_back();
-  part.erase(0, part.size() - std::min(part.size(), most_characters));
-  return part.empty() || part.starts_with('_') ? part : '_' + part;
-}
-
 }  // namespace
-
-std::string seeded_of_named(const snapshot::Seeded& seeded, const std::string& name) {
-  if (is_seeded(seeded, name)) return "";
-  std::string longest;
-  for (const auto& image : seeded.databases) {
-    if (name.starts_with(image.name + "__") && name.size() > image.name.size() + 2 &&
-        image.name.size() > longest.size()) {
-      longest = image.name;
-    }
-  }
-  return longest;
-}
-
-/// Lets one call at a time work on a name.
-class Holdings::NameLock {
- public:
-  NameLock(Holdings& holdings, std::string name) : holdings_(holdings), name_(std::move(name)) {
-    std::unique_lock lock(holdings_.mutex_);
-    holdings_.name_unlocked_.wait(lock,
-                                  [&] { return holdings_.locked_names_.insert(name_).second; });
-  }
-  /// For a name that the caller has put into `locked_names_` itself.
-  NameLock(Holdings& holdings, std::string name, std::adopt_lock_t)
-      : holdings_(holdings), name_(std::move(name)) {}
-  NameLock(const NameLock&) = delete;
-  NameLock& operator=(const NameLock&) = delete;
-  ~NameLock() {
-    const std::lock_guard lock(holdings_.mutex_);
-    holdings_.locked_names_.erase(name_);
-    holdings_.name_unlocked_.notify_all();
-  }
-
- private:
-  Holdings& holdings_;
-  std::string name_;
-};
 
 Holdings::Holdings(const postgres::Cluster& cluster, const postgres::Server& server,
                    const snapshot::Snapshot& snapshot, snapshot::DeferredFiles* deferred,
@@ -113,14 +45,19 @@ std::string Holdings::lease(const std::string& database, const std::string& stat
 }
 
 std::optional<Kept> Holdings::release(const std::string& name, const std::string& keep_as) {
-  const NameLock locked(*this, name);
+  const auto locked = names_.lock(name);
+  // A named database that its client has renamed is no longer the one that is meant.
+  const bool is_named = !seeded_of_named(seeded_, name).empty();
+  const std::string named_oid = is_named ? catalog_.oid_of(name) : "";
   std::optional<Lease> lease;
   {
     const std::lock_guard lock(mutex_);
     const auto held = held_.find(name);
     const auto kept = std::find_if(kept_.begin(), kept_.end(),
                                    [&](const auto& each) { return each.first.name == name; });
-    if (held != held_.end() && held->second.kind != Kind::other) {
+    if (held != held_.end() && is_named && held->second.lease.instance().oid != named_oid) {
+      renamed_.push_back(std::move(held_.extract(held).mapped().lease));
+    } else if (held != held_.end() && held->second.kind != Kind::other) {
       lease.emplace(std::move(held_.extract(held).mapped().lease));
     } else if (kept != kept_.end()) {
       lease.emplace(std::move(kept->second));
@@ -141,7 +78,7 @@ std::optional<Kept> Holdings::release(const std::string& name, const std::string
 
 void Holdings::open(const std::string& name) {
   check_length(name);
-  const NameLock locked(*this, name);
+  const auto locked = names_.lock(name);
   open_locked(name);
 }
 
@@ -170,7 +107,7 @@ void Holdings::open_locked(const std::string& name) {
 
 std::optional<Kept> Holdings::reset(const std::string& name, const std::string& state,
                                     const std::string& keep_as) {
-  const NameLock locked(*this, name);
+  const auto locked = names_.lock(name);
   const auto [kind, seeded] = kind_and_origin(name);
   if (seeded.empty() && state.empty()) {
     throw BadName("{} has no fixtures to go back to; name a saved state, or another database",
@@ -202,13 +139,13 @@ std::optional<std::string> Holdings::prepare_reset(const std::string& name,
   std::optional<Lease> lease = pool_.acquire(origin.stock, Pool::Purpose::addition);
   if (!lease || !hand_out(*lease, lease->instance().name, std::nullopt, false)) return std::nullopt;
   lock.lock();
-  if (!held_.contains(name) && !locked_names_.contains(name)) return std::nullopt;
+  if (!held_.contains(name) && !names_.is_locked(name)) return std::nullopt;
   return prepared_.emplace(name, std::move(*lease)).first->second.instance().name;
 }
 
 void Holdings::save(const std::string& name, const std::string& state) {
   if (state.empty()) throw BadName("a saved state needs a name");
-  const NameLock locked(*this, name);
+  const auto locked = names_.lock(name);
   const std::string seeded = kind_and_origin(name).second;
   open_locked(name);
   origins_.save(name, seeded, state,
@@ -273,28 +210,6 @@ std::optional<Lease> Holdings::take_prepared(const std::string& name) {
   return std::move(prepared.mapped());
 }
 
-bool Holdings::reclaim_prepared() {
-  const std::lock_guard lock(mutex_);
-  return !std::exchange(prepared_, {}).empty();
-}
-
-Lease Holdings::acquire(const Origin& origin, Pool::Purpose purpose) {
-  for (const auto asked = Pool::Clock::now();;) {
-    if (std::optional<Lease> lease = pool_.acquire(origin.stock, purpose)) return std::move(*lease);
-    std::unique_lock lock(mutex_);
-    const auto named = std::count_if(held_.begin(), held_.end(), [](const auto& each) {
-      return each.second.kind == Kind::named;
-    });
-    // A suite with a name for each test always fills the pool, and must not lose what was kept.
-    const bool named_first = std::cmp_greater(named, kept_.size() + most_kept);
-    lock.unlock();
-    if (give_back_dropped() || reclaim_prepared() || (named_first && reclaim_named()) ||
-        reclaim_kept() || reclaim_named())
-      continue;
-    pool_.wait_for_room(*origin.stock, asked);
-  }
-}
-
 /// Returns whether the name had another database, which a client must have dropped or renamed.
 bool Holdings::hold(const std::string& name, Held held) {
   const std::lock_guard lock(mutex_);
@@ -355,7 +270,7 @@ void Holdings::with_sessions_carried(const std::string& name, const Change& chan
 Aside Holdings::aside_for(const std::string& keep_as) {
   if (keep_as.empty()) return {new_database_name()};
   const std::lock_guard lock(mutex_);
-  return {fmt::format("failed_{}{}", ++kept_so_far_, name_part(keep_as)), true};
+  return {kept_database_name(++kept_so_far_, keep_as), true};
 }
 
 std::optional<Kept> Holdings::keep_or_drop(Lease lease, const Aside& aside,
@@ -368,67 +283,6 @@ std::optional<Kept> Holdings::keep_or_drop(Lease lease, const Aside& aside,
   lock.unlock();
   if (is_too_many) reclaim_kept();
   return kept;
-}
-
-/// Gives back the databases that clients have dropped. Returns whether there were any.
-bool Holdings::give_back_dropped() {
-  // Those that are held before the server is asked, as later ones would be missing from its answer.
-  std::set<std::string> gone;
-  std::unique_lock lock(mutex_);
-  for (const auto& [name, held] : held_) {
-    if (held.kind == Kind::named) gone.insert(held.lease.instance().oid);
-  }
-  for (const auto& lease : renamed_) gone.insert(lease.instance().oid);
-  for (const auto& [kept, lease] : kept_) gone.insert(lease.instance().oid);
-  lock.unlock();
-  if (gone.empty()) return false;
-  for (const auto& oid : catalog_.oids()) gone.erase(oid);
-  const auto is_gone = [&](const Lease& lease) { return gone.contains(lease.instance().oid); };
-  lock.lock();
-  std::erase_if(held_, [&](const auto& each) { return is_gone(each.second.lease); });
-  kept_.remove_if([&](const auto& each) { return is_gone(each.second); });
-  renamed_.remove_if(is_gone);
-  return !gone.empty();
-}
-
-/// Drops the named database without a connection that was used longest ago, if there is one.
-bool Holdings::reclaim_named() {
-  std::multimap<Pool::Clock::time_point, std::string> candidates;
-  std::unique_lock lock(mutex_);
-  for (const auto& [name, held] : held_) {
-    if (held.kind == Kind::named && Pool::Clock::now() > held.last_used + time_to_connect)
-      candidates.emplace(held.last_used, name);
-  }
-  lock.unlock();
-  for (const auto& [last_used, name] : candidates) {
-    lock.lock();
-    const auto held = held_.find(name);
-    const bool is_free = held != held_.end() && held->second.last_used == last_used &&
-                         locked_names_.insert(name).second;
-    const std::string oid = is_free ? held->second.lease.instance().oid : "";
-    lock.unlock();
-    if (!is_free) continue;
-    const NameLock locked(*this, name, std::adopt_lock);
-    if (frontend_ != nullptr && frontend_->has_sessions(name)) continue;
-    if (!catalog_.is_unused(oid, name)) continue;
-    catalog_.set_aside(oid, {new_database_name()});
-    const std::lock_guard forgetting(mutex_);
-    held_.erase(name);
-    reclaimed_.insert(name);
-    return true;
-  }
-  return false;
-}
-
-bool Holdings::reclaim_kept() {
-  std::unique_lock lock(mutex_);
-  if (kept_.empty()) return false;
-  const auto [kept, lease] = std::move(kept_.front());
-  kept_.pop_front();
-  lock.unlock();
-  catalog_.set_aside(lease.instance().oid, {new_database_name()});
-  if (frontend_ != nullptr) frontend_->end_sessions(kept.name);
-  return true;
 }
 
 }  // namespace mayfly::pool

@@ -36,7 +36,7 @@ class Holdings {
     Pool::Clock::time_point last_used = Pool::Clock::now();
   };
 
-  class NameLock;
+  static constexpr size_t most_kept = 10;
 
   struct Installed {
     Lease lease;
@@ -68,10 +68,9 @@ class Holdings {
   Catalog catalog_;
   Pool pool_;
   Origins origins_;
+  NameLocks names_;
 
   std::mutex mutex_;  ///< For the rest.
-  std::condition_variable name_unlocked_;
-  std::set<std::string> locked_names_;
   std::map<std::string, Held> held_;
   std::map<std::string, Lease> prepared_;  ///< By the name that a reset will give them.
   std::list<Lease> renamed_;  ///< A client gave them other names, so they last until it drops them.
@@ -79,8 +78,5 @@ class Holdings {
   size_t kept_so_far_ = 0;
   std::set<std::string> reclaimed_;
 };
-
-/// The seeded database that `name` is a named copy of; empty if it is not such a name.
-std::string seeded_of_named(const snapshot::Seeded& seeded, const std::string& name);
 
 }  // namespace mayfly::pool

@@ -87,18 +87,23 @@ std::optional<Lease> Pool::acquire(const std::shared_ptr<Stock>& stock, Purpose 
   const size_t replaces = purpose == Purpose::replacement ? 1 : 0;
   stock->is_wanted = !stock->is_withdrawn;
   stocks_.splice(stocks_.begin(), stocks_, std::find(stocks_.begin(), stocks_.end(), stock));
-  if (stock->past_share > 0 && can_grow(*stock, Purpose::addition)) stock->past_share = 0;
-  while (stock->ready.size() <= (replaces != 0 ? 0 : stock->past_share)) {
+  const auto out_of_reach = [&] { return replaces != 0 ? 0 : stock->past_share; };
+  while (stock->ready.size() <= out_of_reach()) {
     if (stopping_) throw Error("mayfly is stopping");
     if (!stock->failure.empty() && stock->failed_at > asked + time_for_retries)
       throw Error("cannot make a database: {}", stock->failure);
+    if (stock->past_share > 0 && can_grow(*stock, Purpose::addition)) {
+      stock->past_share = 0;
+      continue;
+    }
     ++stock->waiting;
     stock->waiting_to_replace += replaces;
-    bool is_coming = stock->making > 0 || (stock->recycling > 0 && cleaning_progresses(*stock)) ||
-                     can_grow(*stock, purpose);
+    const size_t coming = stock->making + (cleaning_progresses(*stock) ? stock->recycling : 0);
+    bool is_coming = stock->ready.size() + coming > out_of_reach() || can_grow(*stock, purpose);
     if (!is_coming) {
+      // Other stocks may be about to free some room. Busy ones never finish, hence the limit.
       crowded_until_ = Clock::now() + idle_lifetime;
-      is_coming = retire_surplus() || bytes_being_made_ > 0 || cleaning_progresses(*stock);
+      is_coming = retire_surplus() || (cleaning_progresses(*stock) && Clock::now() < asked + 1s);
     }
     if (is_coming) {
       demand_changed_.notify_one();

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "pool/catalog.hpp"
+#include "pool/names.hpp"
 
 namespace mayfly::pool {
 
@@ -14,10 +15,6 @@ struct Instance {
   fs::path slot;                     ///< The folder with its files, where they are recycled.
   std::vector<std::string> present;  ///< Sorted: the slot's files, where the rest are deferred.
 };
-
-/// A name that is never given twice, so a client that reconnects late cannot reach another test's
-/// database.
-std::string new_database_name();
 
 /// Makes copies of one database as it once was: its fixtures, or a saved state. Each call may come
 /// from another thread.

@@ -134,8 +134,8 @@ formats::HttpResponse LeaseApi::done(const std::optional<pool::Kept>& kept) cons
   body.emplace_back("label", kept->label);
   body.emplace_back(
       "message",
-      fmt::format("its database is kept as {0}; on a started server, open it with `mayfly exec -- "
-                  "psql -d {0}`; `mayfly run --keep-on-failure` says how when it ends",
+      fmt::format("its database is kept as {0} until this server stops; to open it, use `mayfly "
+                  "exec -- psql -d {0}` with a server from `mayfly start`, or set keep_on_failure",
                   kept->name));
   return {200, formats::Json(std::move(body)).line(), true};
 }

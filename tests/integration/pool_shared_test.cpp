@@ -37,9 +37,9 @@ TEST_CASE("fixtures and saved states stay readable after the server has cut its 
   const sandbox::Sandbox sandbox(seeded_with("CREATE TABLE t AS SELECT 1 AS n"));
   const std::string api = api_of(sandbox);
   const fs::path first_file = sandbox.cluster().data() / "pg_xact/0000";
-  postgres::Connection main(sandbox.endpoint());
-  main.query("INSERT INTO t VALUES (10)");
+  postgres::Connection(sandbox.endpoint()).query("INSERT INTO t VALUES (10)");
   mayfly::save("test", "eleven", api);
+  postgres::Connection main(sandbox.endpoint());
   // One file holds 2^20 transactions, and subtransactions use their ids up most quickly.
   main.query(R"(
     DO $$ BEGIN FOR i IN 1..1100 LOOP
