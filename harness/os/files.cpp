@@ -1,6 +1,5 @@
 #include "os/files.hpp"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -10,24 +9,12 @@
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"
+#include "os/folder_entries.hpp"
 
 namespace mayfly::inline os {
 namespace {
 
 constexpr int folder_flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
-
-template <typename Visit>
-void for_each_entry(int directory, const Visit& visit) {
-  alignas(dirent64) std::array<char, 16384> buffer;
-  for (ssize_t size = 0; (size = getdents64(directory, buffer.data(), buffer.size())) > 0;) {
-    for (ssize_t at = 0; at < size;) {
-      const auto* entry = reinterpret_cast<const dirent64*>(buffer.data() + at);
-      at += entry->d_reclen;
-      const std::string_view name = entry->d_name;
-      if (name != "." && name != "..") visit(entry->d_name);
-    }
-  }
-}
 
 std::uint64_t bytes_at(int parent, const char* name) {
   struct stat status{};

@@ -1,10 +1,8 @@
 #include "os/process/process.hpp"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <array>
@@ -24,6 +22,7 @@
 
 #include "base/strings.hpp"
 #include "os/children.hpp"
+#include "os/folder_entries.hpp"
 #include "os/process/guard.hpp"
 #include "os/signals.hpp"
 
@@ -62,19 +61,13 @@ bool redirect(const Launch& launch, int from, int stream) {
 }
 
 /// Marks all descriptors but the three streams. close_range(2) does the same, but only since Linux
-/// 5.11. This runs between fork and exec, so it cannot use opendir(3), which allocates.
+/// 5.11.
 void close_others_on_exec() {
   const Fd folder(open("/proc/self/fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  alignas(dirent64) std::array<char, 4096> entries;
-  for (long size = 0;
-       (size = syscall(SYS_getdents64, folder.get(), entries.data(), entries.size())) > 0;) {
-    for (const char* at = entries.data(); at < entries.data() + size;) {
-      const auto* entry = reinterpret_cast<const dirent64*>(at);
-      const int fd = parse_number<int>(static_cast<const char*>(entry->d_name)).value_or(0);
-      if (fd > STDERR_FILENO) fcntl(fd, F_SETFD, FD_CLOEXEC);
-      at += entry->d_reclen;
-    }
-  }
+  for_each_entry(folder.get(), [](const char* name) {
+    const int fd = parse_number<int>(name).value_or(0);
+    if (fd > STDERR_FILENO) fcntl(fd, F_SETFD, FD_CLOEXEC);
+  });
 }
 
 /// Runs between fork and exec, so it may only make system calls.
