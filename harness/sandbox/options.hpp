@@ -12,9 +12,12 @@ struct RunOptions {
   std::string password;    ///< Empty for a random one.
   std::string connect_as;  ///< The role that the tests log in as; empty for the user.
   bool durable = false;
+  bool full_copy = false;  ///< Restore every file before the tests start, not at its first use.
   bool gateway = false;
   postgres::Network network;
   StorageOptions storage;
+  /// The room that the default settings are sized for, in place of the storage's own.
+  std::optional<std::uint64_t> assumed_room;
   snapshot::CacheOptions cache;
   Notify notify = [](const std::string&) {};
   std::vector<probe::Preload> preloads;  ///< For the run's server, not for one that seeds.

@@ -39,6 +39,7 @@ void sweep_elsewhere(const StorageOptions& options, const fs::path& taken) {
 
 Sandbox::Sandbox(SandboxOptions options) : options_(std::move(options)) {
   const builder::Recipe recipe = builder::make_recipe(options_.spec);
+  key_ = recipe.key();
   builder::Builder builder(
       recipe, {options_.run.cache, options_.run.notify, options_.run.network.socket_only},
       timings_);
@@ -83,8 +84,13 @@ void Sandbox::start(builder::Builder& builder, const builder::Recipe& recipe) {
   std::optional<builder::Boot> boot;
   if (snapshot_) {
     snapshot::restore_shared_files(*snapshot_, cluster_);
+    if (!run.full_copy) deferred_.emplace(*snapshot_, cluster_);
     boot.emplace(cluster_, snapshot_->manifest(), server_options(), login);
-    snapshot::restore_databases(*snapshot_, cluster_);
+    if (deferred_ && boot->is_early()) {
+      deferred_->defer_databases();
+    } else {
+      snapshot::restore_databases(*snapshot_, cluster_);
+    }
     timings_.charge(Phase::copy);
   } else {
     const snapshot::Manifest manifest = builder.build(cluster_);
@@ -100,18 +106,27 @@ void Sandbox::start(builder::Builder& builder, const builder::Recipe& recipe) {
   }
   endpoint_ = login.endpoint(boot->launch(), options_.spec.database);
   sweep_elsewhere(run.storage, place_.folder);
+  boot->launch().wait_until_ready();
+  if (deferred_ && !deferred_->is_proven()) {
+    deferred_->restore_everything();
+    deferred_.reset();
+  }
   server_ = boot->finish(&*snapshot_);
-  api_.emplace(cluster_, *server_, *snapshot_, endpoint_);
+  databases_.emplace(cluster_, *server_, *snapshot_, deferred_ ? &*deferred_ : nullptr);
+  api_.emplace(*databases_, endpoint_, options_.spec.extra_variables);
   timings_.charge(Phase::start);
 }
 
 postgres::ServerOptions Sandbox::server_options() const {
+  std::vector<probe::Preload> preloads = options_.run.preloads;
+  if (deferred_) preloads.push_back(deferred_->preload());
   return {.network = options_.run.network,
-          .defaults = postgres::default_settings(options_.spec.settings, options_.run.durable,
-                                                 place_.file_system.room),
+          .defaults = postgres::default_settings(
+              options_.spec.settings, options_.run.durable,
+              options_.run.assumed_room.value_or(place_.file_system.room)),
           .settings = options_.spec.settings,
           .remote_superuser = options_.spec.user == postgres::superuser_name,
-          .preloads = options_.run.preloads};
+          .preloads = std::move(preloads)};
 }
 
 Environment Sandbox::variables() const {
@@ -138,16 +153,29 @@ std::optional<std::string> Sandbox::room_advice() const {
 std::optional<std::string> Sandbox::stop() noexcept {
   std::optional<std::string> failure;
   if (server_) {
-    if (api_) api_->stop();
+    if (databases_) databases_->stop();
     server_->abort();
     remove_databases();
-    api_.reset();
+    stop_serving();
     failure = server_->stop();
   }
+  if (deferred_ && deferred_->met_damage()) {
+    snapshot::Cache(options_.run.cache).discard(key_);
+    failure =
+        "the cached snapshot is damaged, so the server could not read some of its files; it was "
+        "deleted, and the next run rebuilds it";
+  }
   server_.reset();
+  deferred_.reset();
   snapshot_.reset();
   directory_.reset();
   return failure;
+}
+
+/// These wait for their statements, so the server must have been told to stop.
+void Sandbox::stop_serving() {
+  api_.reset();
+  databases_.reset();
 }
 
 /// The bulk of the run directory goes while the server stops.
@@ -160,13 +188,16 @@ void Sandbox::remove_databases() const {
 }
 
 std::string Sandbox::keep() {
-  api_->stop();
+  databases_->stop();
   try {
+    if (deferred_) deferred_->restore_everything();
     server_->shut_down();
   } catch (const Error& error) {
     options_.run.notify(error.what());
   }
-  api_.reset();
+  const std::vector<pool::Kept> kept = kept_databases();
+  server_->abort();
+  stop_serving();
   server_.reset();
   directory_->keep();
 
@@ -185,11 +216,20 @@ std::string Sandbox::keep() {
                     "--ambient-caps=+dac_read_search"});
     }
   }
-  return fmt::format("kept {}, with the server's log\n  start:  {}\n  open:   {}\n  remove: {}",
-                     cluster_.folder.string(), shell_join(start),
-                     shell_join({bin / "psql", "-h", cluster_.sockets(), "-U", options_.spec.user,
-                                 "-d", options_.spec.database}),
-                     shell_join({"rm", "-r", cluster_.folder}));
+  if (fs::exists(cluster_.locales())) {
+    start.insert(start.begin(), {"env", "LOCPATH=" + cluster_.locales().string()});
+  }
+  const auto open = [&](const std::string& database) {
+    return shell_join(
+        {bin / "psql", "-h", cluster_.sockets(), "-U", options_.spec.user, "-d", database});
+  };
+  std::string text =
+      fmt::format("kept {}, with the server's log\n  start:  {}\n  open:   {}\n",
+                  cluster_.folder.string(), shell_join(start), open(options_.spec.database));
+  for (const auto& database : kept) {
+    text += fmt::format("  failed: {}: {}\n", database.label, open(database.name));
+  }
+  return text + "  remove: " + shell_join({"rm", "-r", cluster_.folder});
 }
 
 }  // namespace mayfly::sandbox

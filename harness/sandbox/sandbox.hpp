@@ -8,6 +8,7 @@
 #include "sandbox/api.hpp"
 #include "sandbox/options.hpp"
 #include "sandbox/run_directory.hpp"
+#include "snapshot/deferred.hpp"
 
 namespace mayfly::sandbox {
 
@@ -36,6 +37,13 @@ class Sandbox {
 
   [[nodiscard]] const pool::Isolation& isolation() const { return isolation_; }
 
+  /// The snapshot's key in the cache.
+  [[nodiscard]] const std::string& key() const { return key_; }
+  [[nodiscard]] const snapshot::Manifest& manifest() const { return snapshot_->manifest(); }
+
+  /// The databases of failed tests, the oldest first.
+  [[nodiscard]] std::vector<pool::Kept> kept_databases() const { return databases_->kept(); }
+
   /// Every setting that differs from initdb's.
   [[nodiscard]] postgres::Settings settings() const;
 
@@ -55,15 +63,19 @@ class Sandbox {
  private:
   void start(builder::Builder& builder, const builder::Recipe& recipe);
   [[nodiscard]] postgres::ServerOptions server_options() const;
+  void stop_serving();
   void remove_databases() const;
 
   Timings timings_;
   SandboxOptions options_;
+  std::string key_;
   Place place_;
   std::optional<RunDirectory> directory_;
   postgres::Cluster cluster_;
   std::optional<snapshot::Snapshot> snapshot_;
+  std::optional<snapshot::DeferredFiles> deferred_;
   std::unique_ptr<postgres::Server> server_;
+  std::optional<pool::Databases> databases_;
   std::optional<LeaseApi> api_;
   postgres::Endpoint endpoint_;
   pool::Isolation isolation_;
