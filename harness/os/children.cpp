@@ -1,6 +1,5 @@
 #include "os/children.hpp"
 
-#include <poll.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -88,19 +87,6 @@ void end_strays(Strays which) noexcept {
       }
     }
   }
-}
-
-Fd open_process(pid_t pid) noexcept {
-  return Fd(static_cast<int>(syscall(434, pid, 0)));
-}
-
-bool wait_for_end(const Fd& process, Seconds timeout) noexcept {
-  pollfd polled{process.get(), POLLIN, 0};
-  const auto milliseconds = static_cast<int>(std::max(0.0, timeout.count()) * 1000);
-  int ready = 0;
-  while ((ready = poll(&polled, 1, milliseconds)) < 0 && errno == EINTR) {
-  }
-  return ready > 0;
 }
 
 }  // namespace mayfly::inline os

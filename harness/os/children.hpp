@@ -4,9 +4,6 @@
 
 #include <functional>
 
-#include "base/stopwatch.hpp"
-#include "os/fd.hpp"
-
 // mayfly is a subreaper: when a descendant's parent ends, the descendant becomes mayfly's child, a
 // *stray*. A child's id cannot pass to another process until it is reaped, so signalling only
 // children never hits a stranger.
@@ -32,11 +29,5 @@ enum class Strays { all, in_session };
 /// Sends SIGTERM, then SIGKILL after two seconds, and waits until they and their descendants are
 /// gone.
 void end_strays(Strays which) noexcept;
-
-/// A descriptor that becomes readable when the process ends; an empty one if it is gone.
-Fd open_process(pid_t pid) noexcept;
-
-/// Waits for such a descriptor, whatever signal arrives. Returns whether the process ended.
-bool wait_for_end(const Fd& process, Seconds timeout) noexcept;
 
 }  // namespace mayfly::inline os

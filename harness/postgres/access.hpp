@@ -14,9 +14,6 @@ constexpr const char* templates_variable = "MAYFLY_TEMPLATES";
 /// Set for the programs that load fixtures, whose other variables point at the seeding server.
 constexpr const char* seeding_variable = "MAYFLY_SEEDING";
 
-/// The path of the server's log, for `mayfly logs` inside a run.
-constexpr const char* log_variable = "MAYFLY_LOG";
-
 inline fs::path log_file(const fs::path& run_directory) {
   return run_directory / "server.log";
 }

@@ -34,6 +34,7 @@ bool misleads_clients(std::string_view name) {
                                 "PGMINPROTOCOLVERSION",
                                 "PGMAXPROTOCOLVERSION",
                                 "MAYFLY_LOG",
+                                "MAYFLY_KEEP_ON_FAILURE",
                                 "MAYFLY_SERVER",
                                 "MAYFLY_TEMPLATES"};
   return std::any_of(prefixes.begin(), prefixes.end(),

@@ -99,8 +99,8 @@ std::optional<Service> look_up(const LockedFolder& folder, const ServiceId& id,
   if (const auto record = read_record(fields))
     sandbox::sweep_run_directories(record->folder.parent_path());
   unlink(path.c_str());
-  fields.emplace("failure", "its supervisor was killed");
-  notify(fmt::format("'{}' has ended, and its data is removed: {}", id.name, fields["failure"]));
+  fields.emplace("note", "its supervisor was killed, and its data is removed");
+  notify(fmt::format("'{}' has ended: {}", id.name, fields["note"]));
   return std::nullopt;
 }
 
@@ -134,6 +134,11 @@ bool Service::keep_awake() const {
   if (fcntl(file_.get(), F_OFD_SETLK, &shared) != 0) return false;
   futimens(file_.get(), nullptr);
   return pid().has_value();
+}
+
+bool Service::is_in_use() const {
+  struct flock asked = range(use, F_WRLCK);
+  return fcntl(file_.get(), F_OFD_GETLK, &asked) == 0 && asked.l_type == F_RDLCK;
 }
 
 void Service::stop() const {
@@ -213,7 +218,7 @@ Registration::Registration(const ServiceId& id, const Owner& owner, const Notify
 
 Registration::~Registration() {
   try {
-    if (has_failed_ || !is_listed()) return;
+    if (has_note_ || !is_listed()) return;
     unlink(path_.c_str());
     const LockedFolder removed_if_empty(LockedFolder::leave);
   } catch (...) {  // NOLINT(bugprone-empty-catch): at worst an empty folder stays.
@@ -226,9 +231,9 @@ void Registration::publish(const ServiceRecord& record) {
   stamp_ = file_stamp(path_);
 }
 
-void Registration::leave_failure(const std::string& reason) {
-  write_all(file_.get(), "&" + formats::pack_pairs({{"failure", reason}}));
-  has_failed_ = true;
+void Registration::leave_note(const std::string& note) {
+  write_all(file_.get(), "&" + formats::pack_pairs({{"note", note}}));
+  has_note_ = true;
 }
 
 bool Registration::is_listed() const {

@@ -57,6 +57,9 @@ class Service {
   /// supervisor has decided to end.
   [[nodiscard]] bool keep_awake() const;
 
+  /// Whether any other Service object, in any process, keeps it awake.
+  [[nodiscard]] bool is_in_use() const;
+
   /// Returns once the supervisor has ended. Throws Interrupted.
   void stop() const;
 
@@ -94,8 +97,8 @@ class Registration {
 
   void publish(const ServiceRecord& record);
 
-  /// Leaves `reason` for the next command that looks the name up.
-  void leave_failure(const std::string& reason);
+  /// Leaves the reason why the server has ended for the next command that looks the name up.
+  void leave_note(const std::string& note);
 
   /// False once someone has deleted the file, after which no command can find the server.
   /// Asking also keeps cleaners of /tmp from taking the file for an old one.
@@ -111,7 +114,7 @@ class Registration {
   fs::path path_;
   Fd file_;
   std::string stamp_;
-  bool has_failed_ = false;
+  bool has_note_ = false;
 };
 
 }  // namespace mayfly::service

@@ -52,10 +52,10 @@ Ending watch_attached(const sandbox::Sandbox& sandbox, Registration& registratio
   constexpr Seconds time_to_attach{2};
   const Stopwatch waited;
   bool was_used = false;
-  while (!wait_for({{sandbox.server().fd()}}, Seconds(0.05))) {
+  while (!wait_for({{sandbox.server().fd()}}, Seconds(0.02))) {
     was_used =
         was_used || registration.was_kept_awake() || waited.seconds() > time_to_attach.count();
-    if (was_used && registration.close_if_unused()) return Ending::asked;
+    if (was_used && registration.close_if_unused()) return Ending::unused;
   }
   return Ending::server_died;
 }

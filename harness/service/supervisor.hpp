@@ -13,7 +13,7 @@ struct Lifetime {
   bool ends_with_last_user = false;  ///< As soon as no process keeps it awake.
 };
 
-enum class Ending { asked, idle, unlisted, server_died };
+enum class Ending { asked, idle, unused, unlisted, server_died };
 
 /// Waits until a started server should end. It is idle while no client is connected, none connects
 /// or takes a database, and no `mayfly exec` runs. Throws Interrupted for any signal but

@@ -19,6 +19,7 @@ class Client {
     Launch launch = project.launch(options);
     launch.input = theirs.get();
     launch.output = output_.get();
+    launch.errors = errors_.get();
     process_.emplace(launch);
   }
 
@@ -31,6 +32,8 @@ class Client {
     return json_value(line(), "/" + name);
   }
 
+  [[nodiscard]] std::string errors() const { return read_tail(errors_.get()); }
+
   int finish() {
     input_.close();
     return process_->wait().code;
@@ -39,6 +42,7 @@ class Client {
  private:
   Fd input_;
   Fd output_ = memory_file();
+  Fd errors_ = memory_file();
   std::optional<Process> process_;
 };
 
@@ -112,10 +116,28 @@ TEST_CASE_FIXTURE(Attaching, "callers with --shared have one server, which ends 
   CHECK(other.variable("PGDATABASE") == "other");
   CHECK(other.finish() == 0);
   CHECK(first.finish() == 0);
-  CHECK(eventually([&] { return list_names(storage()).size() == 1; }));
+  CHECK(list_names(storage()).size() == 1);
   CHECK(ask(second.variable("DATABASE_URL"), "select 1") == "1");
   CHECK(second.finish() == 0);
-  CHECK(eventually([&] { return is_clean(); }));
+  CHECK(is_clean());
+}
+
+TEST_CASE_FIXTURE(Attaching, "with --keep-on-failure, a failed test's database outlives --attach") {
+  std::vector<std::string> options{"--keep-on-failure"};
+  SUBCASE("of a private server") {}
+  SUBCASE("of a shared one") {
+    options.emplace_back("--shared");
+  }
+  for (const char* test : {"true", "false"}) {
+    CHECK(is_clean());
+    Client client(*this, options);
+    CHECK(run({"env", "MAYFLY_API=" + client.variable("MAYFLY_API"), "mayfly", "exec", "--fresh",
+               "--keep-on-failure", test})
+              .status <= 1);
+    CHECK(client.finish() == 0);
+    CHECK(contains(client.errors(), "open: ") == !is_clean());
+  }
+  CHECK(list_names(storage()).size() == 1);
 }
 
 TEST_CASE_FIXTURE(Attaching, "a client adds steps and databases around those of mayfly.yaml") {

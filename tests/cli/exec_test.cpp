@@ -38,6 +38,29 @@ TEST_CASE_FIXTURE(ServiceProject, "the fresh database goes when its command ends
   }
 }
 
+TEST_CASE_FIXTURE(ServiceProject,
+                  "--keep-on-failure keeps the fresh database of a failed command") {
+  const std::string fail = " -- psql -Xq -c 'create table clue as select 42' -c nonsense";
+  const auto kept = [&] {
+    return exec("select datname from pg_database where datname like 'failed%'");
+  };
+  std::string options = "--fresh";
+  SUBCASE("given to start") {
+    start({"--keep-on-failure"});
+  }
+  SUBCASE("given to exec") {
+    start();
+    CHECK(shell("mayfly exec --fresh" + fail).status == 1);
+    options += " --keep-on-failure";
+  }
+  CHECK(shell("mayfly exec " + options + " -- true").status == 0);
+  CHECK(kept() == "");
+  const Outcome failed = shell("mayfly exec " + options + fail);
+  CHECK(failed.status == 1);
+  CHECK_CONTAINS(failed.errors, "psql -d " + kept());
+  CHECK(mayfly({"exec", "psql", "-XAt", "-d", kept(), "-c", "table clue"}).output == "42\n");
+}
+
 TEST_CASE_FIXTURE(ServiceProject, "--fresh points every variable at the fresh database") {
   write("check", R"sh(set -e
       fresh=$(psql -XAtc 'select current_database()' "$DATABASE_URL")

@@ -1,9 +1,9 @@
 #include "cli/commands/all.hpp"
+#include "cli/config/client_variables.hpp"
 #include "cli/config/server_flags.hpp"
 #include "cli/output/console.hpp"
 #include "os/file_follower.hpp"
 #include "os/signals.hpp"
-#include "postgres/access.hpp"
 
 namespace mayfly::cli {
 namespace {
@@ -12,8 +12,7 @@ namespace {
 fs::path find_log(const ServerFlags& flags) {
   flags.allow_stale();
   const ChosenServer server = flags.choose();
-  if (server.service) return postgres::log_file(server.service->record()->folder);
-  if (const auto path = inherited_variable(postgres::log_variable)) return *path;
+  if (server.environment.contains(log_variable)) return server.environment.at(log_variable);
   throw Error(
       "the log of the enclosing server cannot be reached from here; start it with --log FILE");
 }

@@ -2,7 +2,7 @@
 
 #include "base/strings.hpp"
 #include "cli/commands/all.hpp"
-#include "cli/config/config.hpp"
+#include "cli/config/client_variables.hpp"
 #include "cli/output/console.hpp"
 #include "cli/output/output_file.hpp"
 #include "cli/output/run_record.hpp"
@@ -13,10 +13,12 @@
 
 namespace mayfly::cli {
 
-CommandResult run_in(const sandbox::Sandbox& sandbox, std::vector<std::string> words) {
+CommandResult run_in(const sandbox::Sandbox& sandbox, std::vector<std::string> words,
+                     const Config& config) {
   if (words.empty()) words = {sandbox.cluster().installation.program("psql")};
-  Launch launch{.arguments = words, .environment = sandbox.environment()};
-  launch.environment[postgres::log_variable] = postgres::log_file(sandbox.cluster().folder);
+  Launch launch{.arguments = words,
+                .environment = postgres::client_environment(sandbox.cluster().installation,
+                                                            client_variables(sandbox, config))};
   const postgres::ClientWatch clients(sandbox.server().pid());
   try {
     const CommandResult result = run_command(std::move(launch));
@@ -55,7 +57,7 @@ int run(const Config& config, const std::vector<std::string>& words) {
   sandbox::Sandbox sandbox(config.sandbox);
   auto log = copy_server_log(sandbox, config.log);
   Stopwatch watch;
-  const CommandResult result = run_in(sandbox, words);
+  const CommandResult result = run_in(sandbox, words, config);
   RunOutcome outcome{.run = watch.lap()};
   outcome.exit_code = end_run(sandbox, config, result);
   log.reset();

@@ -1,5 +1,6 @@
 #include "base/strings.hpp"
 #include "cli/commands/all.hpp"
+#include "cli/config/client_variables.hpp"
 #include "cli/config/server_flags.hpp"
 #include "cli/config/staleness.hpp"
 #include "cli/output/console.hpp"
@@ -8,7 +9,6 @@
 #include "cli/output/server_log.hpp"
 #include "os/process/guard.hpp"
 #include "os/signals.hpp"
-#include "postgres/access.hpp"
 #include "service/supervisor.hpp"
 
 namespace mayfly::cli {
@@ -67,16 +67,16 @@ class Start {
       sandbox_.emplace(config_.sandbox);
       log_ = copy_server_log(*sandbox_, config_.log);
       write_output_file(config_.json, run_record(*sandbox_, {}));
-      Environment variables = sandbox_->variables();
-      variables[postgres::log_variable] = postgres::log_file(sandbox_->cluster().folder);
-      print(variables, sandbox_->endpoint());
+      print(client_variables(*sandbox_, config_), sandbox_->endpoint());
       wait_for({{sandbox_->server().fd()}});
       print_message(describe_death());
       return own_failure_status;
     } catch (const Interrupted& interrupted) {
       if (interrupted.signal != caller_gone) throw;
-      return 0;
     }
+    if (const auto kept = keep_for_failed_tests()) print_message(*kept);
+    if (shared_id_) wait_if_last(*shared_id_);
+    return 0;
   }
 
  private:
@@ -143,11 +143,29 @@ class Start {
       print_message(fmt::format("stopping '{}': it is idle", id.name));
     if (ending == service::Ending::unlisted)
       print_message(fmt::format("stopping '{}': its state file was deleted", id.name));
+    if (const auto kept =
+            ending == service::Ending::unused ? keep_for_failed_tests() : std::nullopt)
+      registration_->leave_note(*kept);
     if (ending != service::Ending::server_died) return 0;
     const std::string failure = describe_death();
     print_message(failure);
-    if (!options_.foreground) registration_->leave_failure(failure);
+    if (!options_.foreground) registration_->leave_note(failure);
     return own_failure_status;
+  }
+
+  /// How to open the data, if it is kept.
+  std::optional<std::string> keep_for_failed_tests() {
+    if (!config_.keep_on_failure || !sandbox_ || sandbox_->kept_databases().empty())
+      return std::nullopt;
+    return sandbox_->keep();
+  }
+
+  /// The last caller sees the shared server go, and prints the note that it may leave.
+  static void wait_if_last(const service::ServiceId& id) {
+    while (const auto service = service::find_service(id, print_message)) {
+      if (service->is_in_use() || !service->record()) return;
+      wait_for({}, Seconds(0.005));
+    }
   }
 
   std::string describe_death() {
@@ -181,6 +199,7 @@ class Start {
               service::when_ready(service::find_service(id, print_message), print_message)) {
         if (!is_new && why_unfit(*service->record(), config_, Strictness::known_changes))
           return std::nullopt;
+        shared_id_ = id;
         return hold(*service);
       }
       const auto status = detach();
@@ -212,6 +231,7 @@ class Start {
   const StartOptions& options_;
   Config config_;
   service::Project project_;
+  std::optional<service::ServiceId> shared_id_;
   std::optional<FileFollower> log_;
   // The name stays taken until the server is gone.
   std::optional<service::Registration> registration_;

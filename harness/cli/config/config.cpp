@@ -34,6 +34,15 @@ void check(const sandbox::SandboxOptions& options) {
                                       : "the main database, whose fixtures go under `fixtures:`");
     }
   }
+  std::vector<std::string> all = options.spec.further_databases;
+  all.push_back(options.spec.database);
+  for (const auto& name : all) {
+    for (const auto& other : all) {
+      if (!name.starts_with(other + "__")) continue;
+      throw Error("databases: {} would also be a named database of {}; rename one of them", name,
+                  other);
+    }
+  }
   if (options.spec.user.starts_with("pg_") || options.spec.user == "public" ||
       options.spec.user == "none") {
     throw Error("PostgreSQL reserves the name {}; choose another --user", options.spec.user);

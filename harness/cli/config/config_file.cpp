@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/characters.hpp"
 #include "base/strings.hpp"
 #include "cli/config/fixture_keys.hpp"
 
@@ -71,7 +72,7 @@ class ConfigReader {
     if (keys.kind == Kind::null) return;
     const size_t first = spec.fixtures.size();
     for (const auto& [key, value] : keys.entries()) {
-      if (plain_key(key) != "fixtures") refuse_key(file_, key, {"fixtures"});
+      if (!is_one_of(plain_key(key), {"fixtures", "fixture"})) refuse_key(file_, key, {"fixtures"});
       apply(key_of(key), value);
     }
     for (auto& fixture : std::span(spec.fixtures).subspan(first)) fixture.database = name.text();
@@ -108,14 +109,14 @@ void apply_config_text(std::string text, const fs::path& path,
   ConfigReader reader(file, config);
   std::set<const ConfigKey*> seen;
   for (const auto& [name, value] : root.entries()) {
-    if (plain_key(name) == databases_key) {
-      reader.add_databases(value);
-      continue;
-    }
-    const ConfigKey& key = reader.key_of(name);
-    if (!seen.insert(&key).second)
+    const ConfigKey* key = plain_key(name) == databases_key ? nullptr : &reader.key_of(name);
+    if (!seen.insert(key).second)
       throw Error("{}: '{}' is given twice; keep one", file.where(name), name.text());
-    if (std::count(replaced.begin(), replaced.end(), &key) == 0) reader.apply(key, value);
+    if (key == nullptr) {
+      reader.add_databases(value);
+    } else if (std::count(replaced.begin(), replaced.end(), key) == 0) {
+      reader.apply(*key, value);
+    }
   }
 }
 

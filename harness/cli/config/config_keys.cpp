@@ -130,6 +130,8 @@ const std::vector<ConfigKey>& config_keys() {
        [](Config& c, Value v) { c.sandbox.run.storage.disk_folder = v.path(); }},
       {"durable", "", "Keep fsync and full_page_writes on",
        [](Config& c, Value v) { c.sandbox.run.durable = to_switch(v); }},
+      {"full-copy", "", "Restore every database file before the tests start, not at its first use",
+       [](Config& c, Value v) { c.sandbox.run.full_copy = to_switch(v); }},
       {"fixture", "PATH", "A file or folder to load; repeats",
        [](Config& c, Value v) {
          c.sandbox.spec.fixtures.push_back(

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "base/strings.hpp"
+#include "cli/config/client_variables.hpp"
 #include "formats/pairs.hpp"
 #include "snapshot/encoding.hpp"
 
@@ -15,8 +16,12 @@ Environment options_outside_key(const Config& config) {
           {"--durable", fmt::format("{}", run.durable)},
           {"--env", formats::pack_pairs(config.sandbox.spec.extra_variables)},
           {"--extension", join(config.extensions, " ")},
+          {"--full-copy", fmt::format("{}", run.full_copy)},
           {"--gateway", fmt::format("{}", run.gateway)},
           {"--listen", run.network.listen},
+          {"--log", config.log.empty() || config.log == "-"
+                        ? config.log
+                        : fs::absolute(config.log).lexically_normal()},
           {"--password", run.password},
           {"--port", std::to_string(run.network.port)},
           {"--socket", fmt::format("{}", run.network.socket_only)},
@@ -27,7 +32,7 @@ Environment options_outside_key(const Config& config) {
 
 service::ServiceRecord make_record(const sandbox::Sandbox& sandbox, const ConfigFlags& flags,
                                    const Config& config) {
-  return {.variables = sandbox.variables(),
+  return {.variables = client_variables(sandbox, config),
           .endpoint = sandbox.endpoint(),
           .installation = sandbox.cluster().installation,
           .version = sandbox.server_version(),
@@ -37,7 +42,7 @@ service::ServiceRecord make_record(const sandbox::Sandbox& sandbox, const Config
           .origin = {.flags = flags.pack(),
                      .postgres = config.wanted_postgres,
                      .options = options_outside_key(config),
-                     .key = builder::make_recipe(config.sandbox.spec).key()}};
+                     .key = sandbox.key()}};
 }
 
 std::string identity_of(const Config& config) {

@@ -37,6 +37,10 @@ The default of \-\-pg.
 .B MAYFLY_CACHE_DIR
 Where snapshots are kept; else $XDG_CACHE_HOME/mayfly, else \(ti/.cache/mayfly.
 .TP
+.B MAYFLY_INSTALL_DIR
+Where mayfly install puts PostgreSQL; else $XDG_DATA_HOME/mayfly, else \(ti/.local/share/mayfly;
+for root /opt/mayfly.
+.TP
 .B MAYFLY_STATE_DIR
 Where started servers are listed; else /tmp/mayfly\-state\-UID.
 .TP
@@ -45,13 +49,14 @@ Turns colour off.
 .SH FILES
 .TP
 .I mayfly.yaml
-Server options, read from the working directory.
+Server options, read from the working directory or the nearest folder above it,
+as far as the repository's root.
 A key is an option's name with underscores for dashes; a flag beats the file.
 .TP
 .I share/doc/mayfly
 The full manual, below the prefix that mayfly is installed in.
 .SH EXIT STATUS
-The command's own; 128+n for signal n; 125 for any failure of mayfly itself;
+The command's own; if a signal ends the command, mayfly dies of it too; 125 for any failure of mayfly itself;
 126 and 127 for a command that cannot be run or found.
 .SH EXAMPLES
 .nf

@@ -1,5 +1,7 @@
 #include "cli/config/config.hpp"
 
+#include <random>
+
 #include "cli/config/config_keys.hpp"
 #include "support/project.hpp"
 
@@ -84,6 +86,36 @@ TEST_CASE_FIXTURE(Configured, "a flag beats the file") {
   CHECK(config.sandbox.run.cache.folder.empty());
 }
 
+TEST_CASE_FIXTURE(Configured, "each further database gets its own fixtures, in the order written") {
+  const builder::SnapshotSpec spec = read(
+                                         "databases:\n  Audit: {fixture: a.sql}\n  empty:\n  b: "
+                                         "{fixtures: [b.sql]}\nfixtures: [c.sql]")
+                                         .sandbox.spec;
+  CHECK(spec.further_databases == Words{"Audit", "empty", "b"});
+  Words loaded;
+  for (const auto& step : spec.fixtures)
+    loaded.push_back(step.database + ":" + step.path.filename().string());
+  CHECK(loaded == Words{"Audit:a.sql", "b:b.sql", ":c.sql"});
+}
+
+TEST_CASE("flags mean the same after they are packed, whatever their text") {
+  std::mt19937 random(3);
+  constexpr std::string_view alphabet = "a%41&=\n\r\xff' ";
+  for (int round = 0; round < 200; ++round) {
+    std::string text = "x";
+    for (auto length = random() % 12; length > 0; --length)
+      text += alphabet.at(random() % alphabet.size());
+    const cli::ConfigFlags flags;
+    for (const auto& [name, value] : Flags{
+             {"config", "/dev/null"}, {"password", text}, {"env", "A=" + text}, {"fixture", text}})
+      flags.options({name}).back().set(value);
+    const sandbox::SandboxOptions read = cli::ConfigFlags::unpack(flags.pack()).read().sandbox;
+    CHECK(read.run.password == text);
+    CHECK(read.spec.extra_variables.at("A") == text);
+    CHECK(read.spec.fixtures.at(0).path == working_directory() / text);
+  }
+}
+
 TEST_CASE_FIXTURE(Configured, "mayfly.yaml as people save it gives the clean file's result") {
   for (const char* text :
        {"database: NO\nkeep_on_failure: true\nfixtures:\n- a.sql\n",
@@ -121,6 +153,22 @@ TEST_CASE_FIXTURE(Configured, "a mistake in mayfly.yaml is named with its line a
            {"user:a", ":1: expected lines of `key: value`"},
            {"user:\u00A0a\nport: 1", "no-break space"},
            {"user: \xE9", ":1: bytes that are not UTF-8"},
+           {"databases: [a, b]", ":1: databases: give each a line `NAME:`"},
+           {"databases: a", ":1: databases: give each a line `NAME:`"},
+           {"databases:\n  a: [a.sql]", ":2: databases: a: list its files under `fixtures:`"},
+           {"databases:\n  a:\n    fixturs: []",
+            ":3: unknown key 'fixturs'; did you mean 'fixtures'?"},
+           {"databases:\n  a:\n    user: b", ":3: unknown key 'user'"},
+           {"databases:\n  a:\n    fixtures:\n    - sql: ''", ":4: sql: the value is empty"},
+           {"databases:\n  '':", ":2: databases: : the value is empty"},
+           {"databases:\n  " + std::string(64, 'a') + ":", "63 bytes"},
+           {"databases:\n  a:\n  a:", ":3:"},
+           {"databases:\n  a:\nDatabases:\n  b:", ":3: 'Databases' is given twice"},
+           {"databases:\n  test:", "test is the main database"},
+           {"databases:\n  template0:", "closed to connections"},
+           {"databases:\n  test__a:", "named database of test"},
+           {"extensions: [{a: b}]", ":1: extensions: expected one value"},
+           {"isolation: copy", "'copy' is not recycle, clone or auto"},
            {"no_superuser: true", "give --no-superuser another --user"},
        }) {
     CHECK_CONTAINS(error(text), message);
