@@ -6,8 +6,9 @@
 #include <set>
 
 #include "base/strings.hpp"
+#include "builder/notices.hpp"
 #include "builder/seed.hpp"
-#include "fixture/load.hpp"
+#include "fixture/migrations/runner.hpp"
 #include "fixture/sql/facts.hpp"
 #include "snapshot/restore.hpp"
 
@@ -28,6 +29,13 @@ bool is_costly(std::span<const fixture::Step> steps) {
          bytes_of(steps) >= 128 << 10;
 }
 
+/// Whether the step may well turn out not to be cachable.
+bool is_doubtful(const fixture::Step& step) {
+  return step.spec->inputs.empty() &&
+         (step.kind == fixture::Step::Kind::command ||
+          (!fixture::is_migration(step) && !fixture::facts_of(step).unknowable.empty()));
+}
+
 }  // namespace
 
 std::string cache_use_name(CacheUse use) {
@@ -40,7 +48,9 @@ Builder::Builder(const Recipe& recipe, BuildOptions options, Timings& timings)
       timings_(timings),
       cache_(options_.cache),
       reads_(!options_.cache.folder.empty()),
-      use_(reads_ ? CacheUse::miss : CacheUse::off) {}
+      use_(reads_ ? CacheUse::miss : CacheUse::off) {
+  name_skipped_files(recipe_, options_.notify);
+}
 
 std::optional<snapshot::Snapshot> Builder::find() {
   draft_.reset();
@@ -49,7 +59,7 @@ std::optional<snapshot::Snapshot> Builder::find() {
   auto found = read_or_lock(recipe_.key(), lock_);
   if (found) {
     use_ = CacheUse::hit;
-    check_not_empty(found->manifest());
+    check_not_empty(*found->manifest().seeded, recipe_.spec, options_.notify);
   }
   timings_.charge(Phase::lookup);
   return found;
@@ -61,52 +71,98 @@ std::uint64_t Builder::expected_bytes() const {
 
 snapshot::Manifest Builder::build(const postgres::Cluster& cluster) {
   const auto& steps = recipe_.steps;
+  for (const fixture::Step& step : steps) {
+    for (const auto* inputs : {&step.files, &step.declared}) {
+      for (const auto& input : *inputs) inputs_[input.path] = probe::state_of(input.path);
+    }
+  }
   size_t done = steps.size();
   std::optional<snapshot::Snapshot> earlier;
-  while (done > 0 && !earlier) earlier = read(recipe_.keys[--done]);
-  size_t cachable = done;
-  while (cachable < steps.size() && fixture::facts_of(steps[cachable]).unknowable.empty())
-    ++cachable;
-  if (use_ == CacheUse::miss && cachable < steps.size()) {
-    options_.notify(
-        fmt::format("{}, so it runs every time; to cache it, list what it reads under `inputs:`",
-                    fixture::facts_of(steps[cachable]).unknowable));
-  } else if (use_ == CacheUse::miss && !change_) {
-    find_change();
+  while (done > 0 && !earlier) {
+    earlier = read(recipe_.keys[--done]);
+    if (earlier && !can_build_upon(*earlier->manifest().seeded, done)) earlier.reset();
   }
-  announce(done);
+  if (use_ == CacheUse::miss && !change_) find_change();
+  if (change_ && !change_->text.empty()) options_.notify("rebuilding: " + change_->text);
+  name_surprises(recipe_, done, options_.notify);
   timings_.charge(Phase::lookup);
-  if (!earlier) make_cluster(cluster);
 
-  snapshot::Manifest manifest = earlier ? earlier->manifest() : snapshot::Manifest();
-  bool may_store = true;
-  for (const size_t stop : stops(done, cachable)) {
-    // Others need not wait for what will not be cached.
-    if (stop > cachable) lock_.reset();
-    may_store = seed(cluster, {done, stop, std::chrono::system_clock::now()},
-                     may_store && stop <= cachable, manifest, earlier ? &*earlier : nullptr);
-    earlier.reset();
-    done = stop;
-    if (may_store && stop < steps.size()) store_stage(stop, cluster, manifest);
+  auto manifest = seed(cluster, done, std::move(earlier), choose_stops(done));
+  if (!manifest) {
+    for (const auto& name : list_names(cluster.data())) remove_tree(cluster.data() / name);
+    manifest = seed(cluster, 0, std::nullopt, {steps.size()});
   }
-  if (may_store) begin_storing(recipe_.key(), cluster, manifest);
-  if (!draft_) begin_private_packing(cluster, manifest);
+  if (manifest->provenance.is_complete) begin_storing(recipe_.key(), cluster, *manifest);
+  if (!draft_) begin_private_packing(cluster, *manifest);
+  return std::move(*manifest);
+}
+
+bool Builder::continues_folder(size_t step) const {
+  return step > 0 && step < recipe_.steps.size() &&
+         recipe_.steps[step].spec == recipe_.steps[step - 1].spec;
+}
+
+bool Builder::can_build_upon(const snapshot::Seeded& seeded, size_t done) const {
+  return seeded.survives_restart && !(seeded.leaves_session && continues_folder(done));
+}
+
+std::optional<snapshot::Manifest> Builder::seed(const postgres::Cluster& cluster, size_t done,
+                                                std::optional<snapshot::Snapshot> earlier,
+                                                const std::vector<size_t>& stops) {
+  if (!earlier) make_cluster(cluster);
+  snapshot::Manifest manifest = earlier ? earlier->manifest() : snapshot::Manifest();
+  std::optional<Seeding> seeding;
+  Stage stage;
+  for (const size_t stop : stops) {
+    if (!seeding) {
+      stage.started = std::chrono::system_clock::now();
+      seeding.emplace(cluster, recipe_, done, options_.socket_only, manifest,
+                      earlier ? &*earlier : nullptr);
+      earlier.reset();
+    }
+    seeding->load(std::span(recipe_.steps).subspan(done, stop - done), options_.notify);
+    stage.end = done = stop;
+    if (seeding->leaves_session() && continues_folder(stop)) return std::nullopt;
+    const bool is_last = stop == stops.back();
+    if (!is_last && !(manifest.provenance.is_complete && seeding->survives_restart())) continue;
+
+    // What the steps have read is read again while the server stops.
+    auto [seeded, seen] = seeding->seal();
+    manifest.seeded = std::move(seeded);
+    const bool may_store = record(manifest.provenance, stage, std::move(seen));
+    // Others need not wait for what will not be cached.
+    if (!may_store) lock_.reset();
+    seeding->finish();
+    seeding.reset();
+    timings_.charge(Phase::seed);
+    if (may_store && !is_last) store_stage(stop, cluster, manifest);
+  }
   return manifest;
 }
 
-bool Builder::seed(const postgres::Cluster& cluster, const Stage& stage, bool is_cachable,
-                   snapshot::Manifest& manifest, const snapshot::Snapshot* earlier) {
-  Seeding seeding(cluster, recipe_.spec, options_.socket_only, manifest, earlier);
-  auto [seeded, findings] =
-      seeding.load(std::span(recipe_.steps).subspan(stage.first, stage.end - stage.first));
-  manifest.seeded = std::move(seeded);
-  record_stage(manifest.provenance, recipe_, stage, findings);
-  // The inputs are read again while the server stops.
-  const bool may_store =
-      is_cachable && use_ != CacheUse::off && is_current(stage.end, manifest.provenance);
-  seeding.finish();
-  timings_.charge(Phase::seed);
-  return may_store;
+bool Builder::record(snapshot::Provenance& provenance, const Stage& stage, Sightings seen) const {
+  if (use_ != CacheUse::off && provenance.is_complete) {
+    if (seen.changed.empty()) seen.changed = changed_input(stage.end);
+    name_obstacle(seen, recipe_, options_.notify);
+  }
+  record_stage(provenance, recipe_, stage, std::move(seen));
+  return use_ != CacheUse::off && provenance.is_complete;
+}
+
+/// What was loaded matches the key only if no input has changed since it was hashed, not even for
+/// a while.
+std::string Builder::changed_input(size_t steps) const {
+  for (const fixture::Step& step : std::span(recipe_.steps).first(steps)) {
+    for (const auto* inputs : {&step.files, &step.declared}) {
+      for (const auto& input : *inputs) {
+        if (probe::state_of(input.path) != inputs_.at(input.path)) return input.path;
+      }
+    }
+  }
+  const Recipe now = make_recipe(recipe_.spec, options_.cache);
+  return steps < now.keys.size() && now.keys[steps] == recipe_.keys[steps]
+             ? ""
+             : "a fixture or an input";
 }
 
 void Builder::begin_private_packing(const postgres::Cluster& cluster,
@@ -120,17 +176,22 @@ std::optional<snapshot::Snapshot> Builder::finish_packing() {
   auto packed = private_packing_ ? private_packing_->finish() : publish();
   lock_.reset();
   timings_.charge(Phase::snapshot);
-  if (packed) check_not_empty(packed->manifest());
+  if (packed) check_not_empty(*packed->manifest().seeded, recipe_.spec, options_.notify);
   return packed;
 }
 
-/// The counts of steps after which the server stops for a snapshot. What has changed once is likely
-/// to change again, so one is taken just before it if that saves enough.
-std::vector<size_t> Builder::stops(size_t done, size_t cachable) const {
-  std::set<size_t> stops{recipe_.steps.size()};
-  if (use_ == CacheUse::miss && cachable > done) stops.insert(cachable);
-  if (use_ == CacheUse::miss && change_ && change_->step > done && change_->step < cachable &&
-      is_costly(std::span(recipe_.steps).subspan(done, change_->step - done))) {
+/// The counts of steps after which the server stops for a snapshot. One is taken before a step that
+/// may have to run every time. What has changed once is likely to change again, so one is taken
+/// before that too, if it saves enough.
+std::vector<size_t> Builder::choose_stops(size_t done) const {
+  const std::span steps(recipe_.steps);
+  std::set<size_t> stops{steps.size()};
+  if (use_ == CacheUse::off) return {steps.size()};
+  for (size_t step = done + 1; step < steps.size(); ++step) {
+    if (is_doubtful(steps[step])) stops.insert(step);
+  }
+  if (change_ && change_->step > done && change_->step < steps.size() &&
+      is_costly(steps.subspan(done, change_->step - done))) {
     stops.insert(change_->step);
   }
   return {stops.begin(), stops.end()};
@@ -142,58 +203,13 @@ void Builder::find_change() {
     const auto manifest = snapshot::Cache::manifest_of(entry);
     if (!manifest || !is_of_same_project(manifest->provenance, recipe_)) continue;
     change_ = difference(manifest->provenance, recipe_);
+    // The steps before one that runs every time are all that the cache ever has.
+    const size_t cached = change_->step;
+    if (cached < recipe_.steps.size() && entry.key == recipe_.keys[cached] &&
+        is_doubtful(recipe_.steps[cached]))
+      change_.reset();
     return;
   }
-}
-
-void Builder::announce(size_t done) const {
-  if (change_ && !change_->text.empty()) options_.notify("rebuilding: " + change_->text);
-  std::vector<const fixture::Skipped*> surprises;
-  for (const auto& skipped : recipe_.skipped) {
-    if (skipped.surprising) surprises.push_back(&skipped);
-  }
-  if (!surprises.empty() && done == 0) {
-    options_.notify(fmt::format(
-        "skipping {} ({}){}", surprises[0]->path, surprises[0]->reason,
-        surprises.size() > 1
-            ? fmt::format(" and {} more; `mayfly fixtures` lists them", surprises.size() - 1)
-            : ""));
-  }
-  for (const fixture::Step& step : std::span(recipe_.steps).subspan(done)) {
-    if (fixture::facts_of(step).is_blank && step.label == step.spec->path)
-      options_.notify(step.label + " has no SQL in it");
-    const auto& databases = fixture::facts_of(step).connects_to;
-    if (databases.empty() || databases.contains(recipe_.spec.database)) continue;
-    options_.notify(fmt::format(
-        "{} connects to the database {}, and the tests get {}; if they need that one, pass "
-        "--database {}",
-        step.label, *databases.begin(), recipe_.spec.database, shell_quote(*databases.begin())));
-  }
-}
-
-void Builder::check_not_empty(const snapshot::Manifest& manifest) const {
-  if (!manifest.seeded->left_empty) return;
-  if (const std::string& other = *manifest.seeded->left_empty; !other.empty()) {
-    throw Error(
-        "the fixtures filled the database {} and left the tests' database, {}, empty; pass "
-        "--database {}",
-        other, recipe_.spec.database, shell_quote(other));
-  }
-  if (std::any_of(recipe_.spec.fixtures.begin(), recipe_.spec.fixtures.end(),
-                  [](const auto& spec) { return spec.kind != fixture::FixtureSpec::Kind::sql; })) {
-    options_.notify(fmt::format("the fixtures left the database {} empty", recipe_.spec.database));
-  }
-}
-
-/// What was loaded matches the key only if no input changed meanwhile.
-bool Builder::is_current(size_t steps, const snapshot::Provenance& provenance) const {
-  const Recipe now = make_recipe(recipe_.spec);
-  if (steps < now.keys.size() && now.keys[steps] == recipe_.keys[steps] &&
-      !changed_include(provenance, now)) {
-    return true;
-  }
-  options_.notify("not caching, as a fixture or an input changed while it was loaded");
-  return false;
 }
 
 void Builder::store_stage(size_t steps, const postgres::Cluster& cluster,
@@ -231,21 +247,25 @@ void Builder::make_cluster(const postgres::Cluster& cluster) {
 
 std::optional<snapshot::Snapshot> Builder::read(const std::string& key) {
   if (!reads_) return std::nullopt;
-  last_read_ = key;
   try {
-    auto found = cache_.find(key);
-    if (!found) return std::nullopt;
-    auto change = changed_include(found->manifest().provenance, recipe_);
-    if (!change)
-      change = expiry(found->manifest().provenance, options_.cache.max_age,
-                      std::chrono::system_clock::now());
-    if (!change) return found;
-    if (key == recipe_.key()) change_ = change;
-    return std::nullopt;
+    for (const auto& variant : snapshot::Cache::variants(key)) {
+      auto found = cache_.find(last_read_ = variant);
+      if (!found) continue;
+      const snapshot::Provenance& provenance = found->manifest().provenance;
+      auto change = changed_environment(provenance, recipe_);
+      if (!change) change = changed_path(provenance, recipe_);
+      if (change && variant == key) outdated_.insert(key);
+      if (!change)
+        change = expiry(provenance, options_.cache.max_age, std::chrono::system_clock::now());
+      if (!change) return found;
+      // Another project may have a command in the same words.
+      if (key == recipe_.key() && !change_ && is_of_same_project(provenance, recipe_))
+        change_ = change;
+    }
   } catch (const snapshot::DamagedSnapshot& damage) {
     discard_damaged(damage);
-    return std::nullopt;
   }
+  return std::nullopt;
 }
 
 std::optional<snapshot::Snapshot> Builder::read_or_lock(const std::string& key,
@@ -265,6 +285,7 @@ std::optional<snapshot::Snapshot> Builder::read_or_lock(const std::string& key,
 void Builder::begin_storing(const std::string& key, const postgres::Cluster& cluster,
                             const snapshot::Manifest& manifest) {
   if (use_ == CacheUse::off) return;
+  if (outdated_.erase(key) > 0) cache_.set_aside(key);
   try {
     draft_.emplace(cache_, key, cluster.data(), manifest);
   } catch (const SystemError& error) {

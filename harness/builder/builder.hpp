@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <optional>
+#include <set>
 
 #include "base/notify.hpp"
 #include "base/timings.hpp"
@@ -64,14 +66,19 @@ class Builder {
   std::optional<snapshot::Snapshot> publish();
   void store_stage(size_t steps, const postgres::Cluster& cluster,
                    const snapshot::Manifest& manifest);
-  /// Loads the steps of one stage. Returns whether the result may be cached.
-  bool seed(const postgres::Cluster& cluster, const Stage& stage, bool is_cachable,
-            snapshot::Manifest& manifest, const snapshot::Snapshot* earlier);
-  [[nodiscard]] bool is_current(size_t steps, const snapshot::Provenance& provenance) const;
+  /// Loads the steps after the first `done`, storing a snapshot at each of the `stops` but the
+  /// last. Nothing if a stop has cut a migration tool's session short, so that the build must start
+  /// anew.
+  std::optional<snapshot::Manifest> seed(const postgres::Cluster& cluster, size_t done,
+                                         std::optional<snapshot::Snapshot> earlier,
+                                         const std::vector<size_t>& stops);
+  /// Returns whether the result may be cached.
+  bool record(snapshot::Provenance& provenance, const Stage& stage, Sightings seen) const;
+  [[nodiscard]] std::string changed_input(size_t steps) const;
+  [[nodiscard]] bool can_build_upon(const snapshot::Seeded& seeded, size_t done) const;
+  [[nodiscard]] bool continues_folder(size_t step) const;
   void find_change();
-  void announce(size_t done) const;
-  [[nodiscard]] std::vector<size_t> stops(size_t done, size_t cachable) const;
-  void check_not_empty(const snapshot::Manifest& manifest) const;
+  [[nodiscard]] std::vector<size_t> choose_stops(size_t done) const;
 
   void make_cluster(const postgres::Cluster& cluster);
   void give_up_storing(const SystemError& error);
@@ -86,6 +93,9 @@ class Builder {
   std::optional<snapshot::Cache::Draft> draft_;
   std::optional<snapshot::Packing> private_packing_;
   std::string last_read_;
+  /// Keys whose newest snapshot holds other reads, and may serve again when those come back.
+  std::set<std::string> outdated_;
+  std::map<std::string, probe::FileState> inputs_;  ///< Of the steps, as the build found them.
   std::optional<Change> change_;  ///< Why there is a build, if this project has had one before.
 };
 

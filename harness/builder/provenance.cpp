@@ -3,8 +3,8 @@
 #include <set>
 
 #include "base/strings.hpp"
-#include "fixture/load.hpp"
-#include "fixture/sql/facts.hpp"
+#include "builder/reads.hpp"
+#include "builder/variables.hpp"
 
 namespace mayfly::builder {
 namespace {
@@ -59,42 +59,48 @@ std::string project_of(const Recipe& recipe) {
 }  // namespace
 
 void record_stage(snapshot::Provenance& provenance, const Recipe& recipe, const Stage& stage,
-                  const fixture::LoadFindings& findings) {
-  for (size_t i = stage.first; i < stage.end; ++i) {
-    const fixture::StepFacts& facts = facts_of(recipe.steps[i]);
-    for (const auto& read : facts.reads)
-      provenance.includes.push_back({Ingredient::Kind::file, i, read.digest, read.path});
-    const bool writes = facts.writes || findings.computing_steps.contains(i - stage.first);
-    const bool stores_clock = facts.stores_clock || findings.clock_step == i - stage.first ||
-                              (writes && provenance.names_clock);
-    if (stores_clock && !provenance.clock)
-      provenance.clock = {stage.started, i, recipe.steps[i].label};
-    provenance.names_clock |= facts.names_clock;
-  }
+                  Sightings seen) {
+  std::ranges::move(seen.reads, std::back_inserter(provenance.reads));
+  provenance.is_complete &= !seen.unknown && seen.changed.empty();
+  if (seen.clock_step && !provenance.clock)
+    provenance.clock = {stage.started, *seen.clock_step, recipe.steps[*seen.clock_step].label};
   provenance.summary = summary(recipe, stage.end);
   provenance.made_at = stage.started;
   provenance.project = project_of(recipe);
   provenance.ingredients = ingredients(recipe, stage.end);
 }
 
-std::optional<Change> changed_include(const snapshot::Provenance& provenance,
-                                      const Recipe& recipe) {
-  std::map<size_t, size_t> compared;
-  for (const auto& part : provenance.includes) {
-    const auto& reads = fixture::facts_of(recipe.steps.at(part.step)).reads;
-    // A step reads other files than before only after one that has changed.
-    const size_t index = compared[part.step]++;
-    if (index >= reads.size() || reads[index].digest != part.digest) {
-      return Change{(index < reads.size() ? reads[index].path : part.label) + " changed",
-                    part.step};
-    }
-  }
-  for (const auto& [step, count] : compared) {
-    const fixture::StepFacts& facts = fixture::facts_of(recipe.steps[step]);
-    if (facts.reads.size() != count || !facts.unknowable.empty())
-      return Change{recipe.steps[step].label + " reads other files", step};
+std::optional<Change> changed_path(const snapshot::Provenance& provenance, const Recipe& recipe) {
+  for (const auto& recorded : provenance.reads) {
+    if (auto text = changed_read(recorded, recipe.steps.at(recorded.step), *recipe.digests))
+      return Change{std::move(*text), recorded.step};
   }
   return std::nullopt;
+}
+
+std::optional<Change> changed_environment(const snapshot::Provenance& provenance,
+                                          const Recipe& recipe) {
+  for (const auto& recorded : provenance.reads) {
+    const fixture::Step& step = recipe.steps.at(recorded.step);
+    if (step.kind != fixture::Step::Kind::command) continue;
+    snapshot::StepReads place = place_of(step, recorded.step);
+    place.named_variables = recorded.named_variables;
+    const auto name =
+        changed_variable(recorded.variables, counted_variables(*step.spec, recipe.spec, place));
+    if (!name) continue;
+    return Change{fmt::format("the variable {} changed{}", *name,
+                              step.spec->environment
+                                  ? ""
+                                  : " (list those that matter under the step's `environment:`)"),
+                  recorded.step};
+  }
+  return std::nullopt;
+}
+
+std::optional<Change> staleness(const snapshot::Provenance& provenance, const Recipe& recipe,
+                                Seconds max_age) {
+  if (auto change = changed_path(provenance, recipe)) return change;
+  return expiry(provenance, max_age, std::chrono::system_clock::now());
 }
 
 std::optional<Change> expiry(const snapshot::Provenance& provenance, Seconds max_age,

@@ -2,11 +2,11 @@
 
 #include "base/stopwatch.hpp"
 #include "builder/recipe.hpp"
-#include "fixture/load.hpp"
+#include "builder/watch.hpp"
 #include "snapshot/manifest.hpp"
 
-// A key covers the files that the steps name. A snapshot's provenance covers the files that those
-// include, and the time.
+// A key covers the files that the steps name. A snapshot's provenance covers what else they were
+// seen to read, and the time.
 
 namespace mayfly::builder {
 
@@ -16,19 +16,26 @@ struct Change {
   size_t step = 0;  ///< The steps before this one are not affected.
 };
 
-/// Steps `first` up to `end`, loaded in one go.
+/// The steps up to `end` that one server has loaded.
 struct Stage {
-  size_t first = 0;
   size_t end = 0;
   snapshot::Time started;
 };
 
 /// Adds a stage to the provenance of the snapshot that it was built upon.
 void record_stage(snapshot::Provenance& provenance, const Recipe& recipe, const Stage& stage,
-                  const fixture::LoadFindings& findings);
+                  Sightings seen);
 
-/// An included file that differs from what a snapshot with one of the recipe's keys was made from.
-std::optional<Change> changed_include(const snapshot::Provenance& provenance, const Recipe& recipe);
+/// A path that is no longer as a snapshot with one of the recipe's keys found it.
+std::optional<Change> changed_path(const snapshot::Provenance& provenance, const Recipe& recipe);
+
+/// The same for the variables that this process has inherited.
+std::optional<Change> changed_environment(const snapshot::Provenance& provenance,
+                                          const Recipe& recipe);
+
+/// changed_path() or else expiry(), for a server that another process has started.
+std::optional<Change> staleness(const snapshot::Provenance& provenance, const Recipe& recipe,
+                                Seconds max_age);
 
 /// Set if the snapshot may hold a "now" that is older than `max_age`, or, with a limit under a day,
 /// from another day in UTC.

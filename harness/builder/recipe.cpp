@@ -7,7 +7,7 @@ namespace mayfly::builder {
 namespace {
 
 /// Raise it when a change to mayfly changes what the same inputs give.
-constexpr std::string_view builder_version = "6";
+constexpr std::string_view builder_version = "7";
 
 template <typename Pairs>
 std::string framed(const Pairs& pairs) {
@@ -18,12 +18,15 @@ std::string framed(const Pairs& pairs) {
 
 }  // namespace
 
-Recipe make_recipe(const SnapshotSpec& spec) {
+Recipe make_recipe(const SnapshotSpec& spec, const snapshot::CacheOptions& cache) {
+  const auto digests = std::make_shared<const DigestMemory>(
+      spec.fixtures.empty() ? fs::path() : snapshot::digest_table(cache));
   fixture::Plan plan = fixture::plan_fixtures(spec.fixtures);
   Recipe recipe{.installation = postgres::find_installation(spec.postgres),
                 .spec = spec,
                 .steps = std::move(plan.steps),
-                .skipped = std::move(plan.skipped)};
+                .skipped = std::move(plan.skipped),
+                .digests = digests};
   Hasher hasher;
   const auto add = [&](const char* name, std::string_view value) {
     hasher.add_field(name, value);
@@ -46,8 +49,8 @@ Recipe make_recipe(const SnapshotSpec& spec) {
     add("the installed extensions", recipe.installation.extension_fingerprint());
   bool runs_programs = false;
   for (const auto& step : recipe.steps) {
-    if (!step.spec->inputs.empty() && !std::exchange(runs_programs, true))
-      add("--env", framed(spec.extra_variables));
+    const bool may_run = step.kind == fixture::Step::Kind::command || !step.spec->inputs.empty();
+    if (may_run && !std::exchange(runs_programs, true)) add("--env", framed(spec.extra_variables));
     hasher.add_bytes({reinterpret_cast<const char*>(&step.digest), sizeof step.digest});
     recipe.keys.push_back(hasher.digest().hex());
   }

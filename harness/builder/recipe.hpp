@@ -5,6 +5,8 @@
 
 #include "builder/spec.hpp"
 #include "fixture/step/step.hpp"
+#include "os/file_digest.hpp"
+#include "snapshot/cache.hpp"
 
 namespace mayfly::builder {
 
@@ -20,10 +22,12 @@ struct Recipe {
   /// keys[n] is of the cluster with the database, the user and the first n steps. Each is a hash
   /// of the one before, so a snapshot of fewer steps can be built upon.
   std::vector<std::string> keys;
+  std::shared_ptr<const DigestMemory> digests;
 
   [[nodiscard]] const std::string& key() const { return keys.back(); }
 };
 
-Recipe make_recipe(const SnapshotSpec& spec);
+/// With a cache, files that have not changed since an earlier run are not read.
+Recipe make_recipe(const SnapshotSpec& spec, const snapshot::CacheOptions& cache = {});
 
 }  // namespace mayfly::builder

@@ -1,6 +1,7 @@
 #include "snapshot/cache.hpp"
 
 #include <fcntl.h>
+#include <pwd.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -13,19 +14,42 @@ namespace {
 constexpr std::string_view whole = ".snapshot";
 constexpr std::string_view partial = ".partial";
 constexpr const char* lock_file = "mayfly.lock";
+constexpr const char* digests_file = "mayfly.digests";
 constexpr size_t key_length = 32;
 
 std::uint32_t lock_slot(const std::string& key) {
   return static_cast<std::uint32_t>(digest_of(key).low >> 33);
 }
 
+/// The user's folder of caches; empty if there is no home.
+fs::path cache_home() {
+  if (const auto base = inherited_variable("XDG_CACHE_HOME")) return *base;
+  const auto home = inherited_variable("HOME");
+  return home ? fs::path(*home) / ".cache" : fs::path();
+}
+
+/// Whether the folder, or else the nearest one above it that exists, is someone else's.
+bool is_another_users(fs::path folder) {
+  struct stat status{};
+  while (stat(folder.c_str(), &status) != 0 && folder.has_relative_path())
+    folder = folder.parent_path();
+  return status.st_uid != geteuid();
+}
+
 }  // namespace
 
 fs::path default_cache_folder() {
   if (const auto folder = inherited_variable("MAYFLY_CACHE_DIR")) return *folder;
-  if (const auto base = inherited_variable("XDG_CACHE_HOME")) return fs::path(*base) / "mayfly";
-  if (const auto home = inherited_variable("HOME")) return fs::path(*home) / ".cache/mayfly";
-  return {};
+  const fs::path home = cache_home();
+  if (home.empty()) return {};
+  // Under `sudo -E`, root's private folders would shut the user out of their own cache.
+  if (geteuid() != 0 || !is_another_users(home / "mayfly")) return home / "mayfly";
+  const passwd* root = getpwuid(0);
+  return root == nullptr ? fs::path() : fs::path(root->pw_dir) / ".cache/mayfly";
+}
+
+fs::path digest_table(const CacheOptions& options) {
+  return options.folder.empty() ? fs::path() : options.folder / digests_file;
 }
 
 std::optional<Snapshot> Cache::find(const std::string& key) const {
@@ -77,6 +101,16 @@ void Cache::discard(const std::string& key) const {
   unlink(path_of(key, whole).c_str());
 }
 
+std::vector<std::string> Cache::variants(const std::string& key) {
+  return {key, digest_of(key + "2").hex(), digest_of(key + "3").hex(), digest_of(key + "4").hex()};
+}
+
+void Cache::set_aside(const std::string& key) const {
+  const auto names = variants(key);
+  for (size_t i = names.size() - 1; i > 0; --i)
+    rename(path_of(names[i - 1], whole).c_str(), path_of(names[i], whole).c_str());
+}
+
 std::vector<Cache::Entry> Cache::entries() const {
   std::vector<Entry> found;
   for (const auto& key : keys(whole)) {
@@ -112,6 +146,7 @@ std::vector<Cache::Entry> Cache::prune() const {
 }
 
 std::vector<Cache::Entry> Cache::clear() const {
+  unlink(digest_table(options_).c_str());
   return remove(entries());
 }
 

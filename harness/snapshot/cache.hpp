@@ -21,10 +21,14 @@ struct CacheOptions {
 };
 
 /// MAYFLY_CACHE_DIR, else $XDG_CACHE_HOME/mayfly, else ~/.cache/mayfly; empty if there is no home.
+/// Root passes over a folder that is another user's, for the one in its own home.
 fs::path default_cache_folder();
 
+/// The table for a DigestMemory; empty if there is no cache.
+fs::path digest_table(const CacheOptions& options);
+
 /// Snapshots by key, in one folder that any number of processes share. It touches no file there
-/// but `KEY.snapshot`, `KEY.partial` and `mayfly.lock`.
+/// but `KEY.snapshot`, `KEY.partial`, `mayfly.lock` and `mayfly.digests`.
 class Cache {
  public:
   struct Entry {
@@ -61,6 +65,13 @@ class Cache {
   };
 
   void discard(const std::string& key) const;
+
+  /// Snapshots of one key differ in what their steps read, as two branches of a project do. These
+  /// are the keys under which they are kept: `key` itself for the newest, then the older ones.
+  static std::vector<std::string> variants(const std::string& key);
+
+  /// Makes room for a new snapshot of `key`. The oldest variant goes. Hold lock(key).
+  void set_aside(const std::string& key) const;
 
   /// The most recently used first.
   [[nodiscard]] std::vector<Entry> entries() const;

@@ -18,19 +18,34 @@ auto fields(Ingredient& value) {
   return std::tie(kind, step, digest, label);
 }
 
+auto fields(Read& value) {
+  auto& [kind, path, digest, own_names] = value;
+  return std::tie(kind, path, digest, own_names);
+}
+
+auto fields(Variable& value) {
+  auto& [name, digest] = value;
+  return std::tie(name, digest);
+}
+
+auto fields(StepReads& value) {
+  auto& [step, folder, script_folder, reads, variables, named_variables] = value;
+  return std::tie(step, folder, script_folder, reads, variables, named_variables);
+}
+
 auto fields(ClockReading& value) {
   auto& [at, step, label] = value;
   return std::tie(at, step, label);
 }
 
 auto fields(Provenance& value) {
-  auto& [summary, made_at, project, ingredients, includes, names_clock, clock] = value;
-  return std::tie(summary, made_at, project, ingredients, includes, names_clock, clock);
+  auto& [summary, made_at, project, ingredients, reads, is_complete, clock] = value;
+  return std::tie(summary, made_at, project, ingredients, reads, is_complete, clock);
 }
 
 auto fields(DatabaseImage& value) {
-  auto& [name, folder, description, template_name, template_failure] = value;
-  return std::tie(name, folder, description, template_name, template_failure);
+  auto& [name, folder, description, template_name, template_failure, undo_analyze] = value;
+  return std::tie(name, folder, description, template_name, template_failure, undo_analyze);
 }
 
 auto fields(BlankPassword& value) {
@@ -39,8 +54,10 @@ auto fields(BlankPassword& value) {
 }
 
 auto fields(Seeded& value) {
-  auto& [version, is_idle, recycles, why_clone, blank_password, databases, left_empty] = value;
-  return std::tie(version, is_idle, recycles, why_clone, blank_password, databases, left_empty);
+  auto& [version, is_idle, recycles, why_clone, blank_password, databases, left_empty,
+         survives_restart, leaves_session] = value;
+  return std::tie(version, is_idle, recycles, why_clone, blank_password, databases, left_empty,
+                  survives_restart, leaves_session);
 }
 
 auto fields(Manifest& value) {
@@ -143,6 +160,20 @@ std::string encode_index(Snapshot::Index index, std::uint64_t offset) {
   const Footer footer{offset, digest_of(writer.text)};
   writer.bytes(&footer, sizeof footer);
   return std::move(writer.text);
+}
+
+std::string encode_provenance(Provenance provenance) {
+  Writer writer{std::string(magic)};
+  transfer(writer, provenance);
+  return std::move(writer.text);
+}
+
+Provenance decode_provenance(std::string_view text) {
+  if (!text.starts_with(magic)) throw DamagedSnapshot("it has another format");
+  Reader reader{text.substr(magic.size())};
+  Provenance provenance;
+  transfer(reader, provenance);
+  return provenance;
 }
 
 Snapshot::Index read_index(int file) {

@@ -1,39 +1,9 @@
 #include "snapshot/cache.hpp"
 
-#include "support/project.hpp"
+#include "support/cached.hpp"
 
 namespace mayfly::testing {
 namespace {
-
-/// A cache of its own, which starts with initdb's snapshot to save the test that time.
-struct Cached : Project {
-  Cached() {
-    static const TempFolder warm;
-    REQUIRE(mayfly({"run", "--cache-dir", warm.path(), "--database", "warm", "true"}).status == 0);
-    fs::copy(warm.path(), cache);
-  }
-
-  /// The cache's part in a run, then what `table t` printed. The messages go to `said`.
-  std::string start(std::vector<std::string> options = {}) {
-    options.insert(options.begin(), {"run", "--json", "r.json"});
-    options.insert(options.end(), {"psql", "-XAtc", "table t"});
-    const Outcome outcome = mayfly(options);
-    said = outcome.errors;
-    REQUIRE_MESSAGE(outcome.status == 0, said);
-    return json("r.json", "/cache") + " " + std::string(trim(outcome.output));
-  }
-
-  /// Keeps the file's size and time.
-  void alter(const std::string& name, std::string_view from, std::string_view to) const {
-    const auto time = fs::last_write_time(path() / name);
-    fs::last_write_time(write(name, replace_all(read_file(path() / name), from, to)), time);
-  }
-
-  [[nodiscard]] size_t snapshots() const { return snapshot::Cache({cache}).entries().size(); }
-
-  fs::path cache = use_own_cache();
-  std::string said;
-};
 
 TEST_CASE_FIXTURE(Cached, "a change to any file that is read rebuilds, and is named") {
   write("mayfly.yaml", "fixtures: [db/main.sql, rows]");
@@ -89,6 +59,72 @@ TEST_CASE_FIXTURE(Cached, "a fixture that changes while it loads is not cached")
   const size_t before = snapshots();
   CHECK(start() == "miss 2");
   CHECK(snapshots() == before);
+}
+
+TEST_CASE_FIXTURE(Cached, "a file that changes and changes back during a build poisons nothing") {
+  const std::string swap = "- {command: 'test -e once || echo 2 > n.txt', inputs: mayfly.yaml}\n";
+  const std::string back = "- {command: 'echo 1 > n.txt; touch once', inputs: mayfly.yaml}\n";
+  write("a.sql", "\\copy t from n.txt\n");
+  for (const char* load : {"- {csv: n.txt, table: t, header: false}\n", "- a.sql\n"}) {
+    write("mayfly.yaml", "fixtures:\n- sql: create table t (n int)\n" + swap + load + back);
+    write("n.txt", "1\n");
+    fs::remove(path() / "once");
+    CHECK(start() == "miss 2");
+    CHECK_CONTAINS(said, "n.txt changed while");
+    CHECK(start() == "miss 1");
+  }
+}
+
+TEST_CASE_FIXTURE(Cached, "an appended step sees what it would see in a full build") {
+  for (const auto& [first, second] : std::vector<std::pair<std::string, std::string>>{
+           {"alter system set timezone = 'Asia/Tokyo'", "select current_setting('timezone')"},
+           {"alter role app nosuperuser", "select current_setting('is_superuser')"},
+           {"create table big as select generate_series(1, 9000)",
+            "select reltuples, (select count(*) from pg_stats where tablename = 'big') from "
+            "pg_class where relname = 'big'"}}) {
+    CAPTURE(first);
+    std::vector<std::string> options{"--user", "app", "--no-superuser", "--fixture",
+                                     write("a.sql", first)};
+    REQUIRE(query("select 1", options) == "1");
+    options.insert(options.end(), {"--fixture", write("b.sql", "create table t as " + second)});
+    const std::string appended = query("table t", options);
+    options.emplace_back("--no-cache");
+    CHECK(appended == query("table t", options));
+  }
+}
+
+TEST_CASE_FIXTURE(Cached, "further databases are cached by their own reads and their own time") {
+  write("mayfly.yaml", R"(fixtures: [sql: create view t as select 1]
+databases:
+  other:
+    fixtures: [a.sql, command: [sh, seed.sh]]
+)");
+  write("a.sql", "\\i b.sql");
+  write("b.sql", "create view u as select 1");
+  write("seed.sh", "psql -Xc 'create view v as select 10'");
+  const auto other = [&] {
+    const Outcome outcome = shell(
+        "mayfly run --cache-max-age 0 --json r.json -- psql -XAtc 'select * from u, v' other");
+    return outcome.output + json("r.json", "/cache");
+  };
+  CHECK(other() == "1|10\nmiss");
+  CHECK(other() == "1|10\nhit");
+  alter("b.sql", "1", "2");
+  CHECK(other() == "2|10\nmiss");
+  alter("seed.sh", "view v as select 1", "table v as select 2");
+  CHECK(other() == "2|20\nmiss");
+  CHECK(other() == "2|20\nmiss");
+}
+
+TEST_CASE_FIXTURE(Project, "root leaves the cache in a user's home alone") {
+  if (geteuid() != 0) return;
+  fs::create_directory(path() / "home");
+  REQUIRE(chown((path() / "home").c_str(), 65534, 65534) == 0);
+  const std::string list =
+      "unset MAYFLY_CACHE_DIR XDG_CACHE_HOME; HOME=$PWD/home mayfly cache list";
+  CHECK_FALSE(contains(shell(list).output, path().string()));
+  REQUIRE(chown((path() / "home").c_str(), 0, 0) == 0);
+  CHECK_CONTAINS(shell(list).output, (path() / "home/.cache/mayfly").string());
 }
 
 TEST_CASE_FIXTURE(Cached, "new migrations build on the snapshot, and give what a full build does") {

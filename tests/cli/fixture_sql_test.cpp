@@ -41,24 +41,6 @@ TEST_CASE_FIXTURE(Project, "psql's commands work, with paths from mayfly.yaml's 
   CHECK_CONTAINS(refusal({"--config", "app/mayfly.yaml"}), "parts/table.sql:3: ERROR");
 }
 
-TEST_CASE_FIXTURE(Project, "pg_dump's formats load") {
-  write("seed.sql", "create table t as select 42 as n");
-  const Outcome dumped =
-      mayfly({"run", "--fixture", "seed.sql", "--database", "my shop", "--", "sh", "-ec", R"(
-      pg_dump -Fc -f custom.dump; pg_dump -Ft -f a.tar; pg_dump -Fd -f folder; gzip -k custom.dump
-      pg_dump -n public -f public.sql; pg_dump -C -f create.sql; pg_dump -Cc -f clean.sql; pg_dumpall -f all.sql)"});
-  REQUIRE_MESSAGE(dumped.status == 0, dumped.errors);
-  for (const char* dump : {"custom.dump", "custom.dump.gz", "a.tar", "folder", "public.sql",
-                           "create.sql", "clean.sql", "all.sql"}) {
-    CAPTURE(dump);
-    CHECK(query("table t", {"--fixture", dump, "--database", "my shop"}) == "42");
-  }
-  CHECK_CONTAINS(refusal({"--fixture", "create.sql"}), "pass --database 'my shop'");
-  CHECK_CONTAINS(
-      refusal({"--fixture", "seed.sql", "--fixture", "create.sql", "--database", "my shop"}),
-      "which earlier steps have filled");
-}
-
 TEST_CASE_FIXTURE(Project, "work is never lost silently") {
   const auto refused = [&](std::string_view sql) {
     return refusal({"--fixture", write("a.sql", sql).filename()});
@@ -67,7 +49,7 @@ TEST_CASE_FIXTURE(Project, "work is never lost silently") {
 
   CHECK_CONTAINS(refused({"select 1;\nselect '\0';\n", 22}), "a.sql:2: a NUL byte");
   CHECK_CONTAINS(refused("create table t ();\n/* never closed\ncreate table u ();"), "a.sql:3");
-  CHECK_CONTAINS(refused("\ncreate extension no_such;"), "install the extension no_such");
+  CHECK_CONTAINS(refused("\ncreate extension no_such;"), "mayfly install");
   CHECK_CONTAINS(refused("grant all on schema public to app"), "pass --user app");
   CHECK_CONTAINS(shell("mayfly run --fixture <(echo select) true").errors, "is a pipe");
   write("a.sql", "");
@@ -80,7 +62,8 @@ TEST_CASE_FIXTURE(Project, "work is never lost silently") {
   }
 }
 
-TEST_CASE_FIXTURE(Project, "each migration starts as a new connection would") {
+TEST_CASE_FIXTURE(Project, "each script of a folder starts in a new connection") {
+  write("mayfly.yaml", "fixtures: [{path: m, tool: psql}]");
   write("m/1.sql",
         "create schema s; create role r; create table log (n serial, v text); grant all on log to "
         "r;\n"
@@ -97,25 +80,29 @@ TEST_CASE_FIXTURE(Project, "each migration starts as a new connection would") {
   write("m/7.sql", "select note(current_setting('work_mem'));\n\\set x 1\n");
   write("m/8.sql", "select note(:{?x}::text); alter database test set work_mem = 888");
   write("m/9.sql", "select note(current_setting('work_mem'))");
-  CHECK(query("select string_agg(v, ', ' order by n) from log", {"--fixture", "m"}) ==
+  CHECK(query("select string_agg(v, ', ' order by n) from log") ==
         "postgres public, unset, 777kB, false, 888kB");
 }
 
-TEST_CASE_FIXTURE(Project,
-                  "a migration gets a transaction only if it needs one, and no down section") {
-  write("m/1_a.sql",
-        "-- +goose Down\ndrop table nothing;\n-- +goose Up\n-- +goose StatementBegin\ncreate table "
-        "t (n int)\n"
-        "-- +goose StatementEnd\ncreate index concurrently on t (n);\n");
-  write("m/2_b.sql",
-        "-- migrate:up\nlock table t;\ncreate temp table x on commit drop as select 7;\ninsert "
-        "into t table x\n"
-        "-- migrate:down\ndrop table t; 'open\n");
-  write("m/3_c.sql", "");
-  CHECK(query("table t", {"--fixture", "m"}) == "7");
-  write("m/4_d.sql", "select 1;\n");
-  write("m/5_e.sql", "-- +goose Down\n\n-- +goose Up\nselect 1;\nselect nonsense;\nselect 1;\n");
-  CHECK_CONTAINS(refusal({"--fixture", "m"}), "mayfly: m/5_e.sql:5: ERROR:  column \"nonsense\"");
+TEST_CASE_FIXTURE(Project, "a missing collation or setting of pg_cron has its remedy") {
+  write("a.sql", "create table t (v text collate \"sv_FI\")");
+  CHECK_CONTAINS(refusal({"--fixture", "a.sql"}), "--locale sv_FI.UTF-8");
+  write("mayfly.yaml", "fixtures: [command: [psql, -Xf, a.sql, -vON_ERROR_STOP=1]]");
+  CHECK_CONTAINS(refusal(), "--locale sv_FI.UTF-8");
+  // As pg_cron says it, which need not be installed.
+  write("a.sql", "do $$ begin raise 'can only create extension in database postgres'; end $$");
+  CHECK_CONTAINS(refusal(), "cron.database_name");
+}
+
+TEST_CASE_FIXTURE(Project, "a file that is skipped is named on every run") {
+  use_own_cache();
+  write("m/1_a.sql", "create table t ()");
+  write("m/seed.sql", "insert into t default values");
+  for (const char* cache : {"miss", "hit"}) {
+    CHECK_CONTAINS(mayfly({"run", "--fixture", "m", "--json", "r.json", "true"}).errors,
+                   "m/seed.sql");
+    CHECK(json("r.json", "/cache") == cache);
+  }
 }
 
 TEST_CASE_FIXTURE(Project, "a command gets the variables, and its failure is shown") {
@@ -134,7 +121,7 @@ fixtures:
   CHECK_CONTAINS(refusal(), "mayfly.yaml:1: cannot find no-such-tool");
 }
 
-TEST_CASE_FIXTURE(Project, "Alembic runs as a command, and is cached by its inputs") {
+TEST_CASE_FIXTURE(Project, "Alembic runs as a command, and is cached by what it reads") {
   if (shell("/usr/bin/python3 -c 'import alembic, psycopg2'").status != 0) {
     say_skipped("python3-alembic and python3-psycopg2 are not installed");
     return;
@@ -152,14 +139,19 @@ with sqlalchemy.create_engine(os.environ["DATABASE_URL"]).begin() as connection:
       "op.execute('create view v as select 1')\n";
   write("db/versions/a.py", revision);
   write("mayfly.yaml",
-        "json: r.json\nfixtures:\n- command: [/usr/bin/python3, -m, alembic, upgrade, head]\n  "
-        "inputs: [db/, '*.ini']");
+        "json: r.json\nfixtures:\n- command: [/usr/bin/python3, -m, alembic, upgrade, head]");
   for (const char* cache : {"miss", "hit"}) {
     CHECK(query("select * from v, alembic_version") == "1|a");
     CHECK(json("r.json", "/cache") == cache);
   }
   write("db/versions/a.py", replace_all(revision, "select 1", "select 22"));
   CHECK(query("table v") == "22");
+  write("db/versions/b.py",
+        "from alembic import op\nrevision = 'b'\ndown_revision = 'a'\ndef upgrade(): pass\n");
+  CHECK(query("table alembic_version") == "b");
+  write("report.txt", "no module, though Python lists its folder");
+  CHECK(query("table alembic_version", {"--cache-max-age", "0"}) == "b");
+  CHECK(json("r.json", "/cache") == "hit");
 }
 
 TEST_CASE_FIXTURE(Project, "mayfly fixtures lists the steps and runs none") {
@@ -167,7 +159,8 @@ TEST_CASE_FIXTURE(Project, "mayfly fixtures lists the steps and runs none") {
   write("m/10_c.up.sql", "nonsense");
   write("m/10_c.down.sql", "");
   write("rows/t.csv", "");
-  write("mayfly.yaml", "fixtures: [m, rows, sql: create role r password 'secret']");
+  write("mayfly.yaml",
+        "fixtures: [{path: m, tool: psql}, rows, sql: create role r password 'secret']");
   CHECK(mayfly({"fixtures"}).output == R"(   1  m/2_b.up.sql
         reads more.sql
         not cached: m/2_b.up.sql:2: it runs a shell command

@@ -75,8 +75,8 @@ TEST_CASE("a stored time lasts its age limit, within one day, and is inherited")
   options.spec.fixtures.push_back(seeded_with("create table u ()").spec.fixtures[0]);
   const builder::Recipe recipe = builder::make_recipe(options.spec);
   snapshot::Provenance later;
-  builder::record_stage(later, recipe, {0, 1, noon}, {});
-  builder::record_stage(later, recipe, {1, 2, noon + 50min}, {});
+  builder::record_stage(later, recipe, {1, noon}, {.clock_step = 0});
+  builder::record_stage(later, recipe, {2, noon + 50min}, {.clock_step = 1});
   CHECK_FALSE(builder::expiry(later, 1h, noon + 59min));
   CHECK(builder::expiry(later, 1h, noon + 61min));
   CHECK(builder::expiry(later, 1h, noon - 2h));
