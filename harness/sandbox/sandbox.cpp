@@ -80,6 +80,10 @@ void Sandbox::start(builder::Builder& builder, const builder::Recipe& recipe) {
                              run.password.empty() ? builder::random_password() : run.password,
                              run.connect_as, run.network.is_local()};
 
+  std::optional<gateway::Entrance> entrance;
+  if (run.gateway) entrance.emplace(run.network);
+  network_ = entrance ? entrance->server_network : run.network;
+
   // The server comes up while the databases' files are restored, or after a build packed.
   std::optional<builder::Boot> boot;
   if (snapshot_) {
@@ -113,6 +117,11 @@ void Sandbox::start(builder::Builder& builder, const builder::Recipe& recipe) {
   }
   server_ = boot->finish(&*snapshot_);
   databases_.emplace(cluster_, *server_, *snapshot_, deferred_ ? &*deferred_ : nullptr);
+  if (entrance) {
+    if (!run.network.socket_only) endpoint_.host = run.network.client_host();
+    endpoint_.port = entrance->port;
+    gateway_.emplace(std::move(*entrance), *server_, *databases_, allows_remote_superuser());
+  }
   api_.emplace(*databases_, endpoint_, options_.spec.extra_variables);
   timings_.charge(Phase::start);
 }
@@ -120,13 +129,17 @@ void Sandbox::start(builder::Builder& builder, const builder::Recipe& recipe) {
 postgres::ServerOptions Sandbox::server_options() const {
   std::vector<probe::Preload> preloads = options_.run.preloads;
   if (deferred_) preloads.push_back(deferred_->preload());
-  return {.network = options_.run.network,
+  return {.network = network_,
           .defaults = postgres::default_settings(
               options_.spec.settings, options_.run.durable,
               options_.run.assumed_room.value_or(place_.file_system.room)),
           .settings = options_.spec.settings,
-          .remote_superuser = options_.spec.user == postgres::superuser_name,
+          .remote_superuser = allows_remote_superuser(),
           .preloads = std::move(preloads)};
+}
+
+bool Sandbox::allows_remote_superuser() const {
+  return options_.spec.user == postgres::superuser_name;
 }
 
 Environment Sandbox::variables() const {
@@ -175,6 +188,7 @@ std::optional<std::string> Sandbox::stop() noexcept {
 /// These wait for their statements, so the server must have been told to stop.
 void Sandbox::stop_serving() {
   api_.reset();
+  gateway_.reset();
   databases_.reset();
 }
 

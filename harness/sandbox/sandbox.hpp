@@ -4,6 +4,7 @@
 #include <string>
 
 #include "builder/builder.hpp"
+#include "gateway/gateway.hpp"
 #include "pool/isolation.hpp"
 #include "sandbox/api.hpp"
 #include "sandbox/options.hpp"
@@ -44,6 +45,11 @@ class Sandbox {
   /// The databases of failed tests, the oldest first.
   [[nodiscard]] std::vector<pool::Kept> kept_databases() const { return databases_->kept(); }
 
+  /// Whether a client is connected to the gateway. The server may not know of it.
+  [[nodiscard]] bool has_gateway_clients() const {
+    return gateway_ && gateway_->session_count() > 0;
+  }
+
   /// Every setting that differs from initdb's.
   [[nodiscard]] postgres::Settings settings() const;
 
@@ -63,6 +69,7 @@ class Sandbox {
  private:
   void start(builder::Builder& builder, const builder::Recipe& recipe);
   [[nodiscard]] postgres::ServerOptions server_options() const;
+  [[nodiscard]] bool allows_remote_superuser() const;
   void stop_serving();
   void remove_databases() const;
 
@@ -70,12 +77,14 @@ class Sandbox {
   SandboxOptions options_;
   std::string key_;
   Place place_;
+  postgres::Network network_;  ///< The server's own. Behind a gateway it is only a socket.
   std::optional<RunDirectory> directory_;
   postgres::Cluster cluster_;
   std::optional<snapshot::Snapshot> snapshot_;
   std::optional<snapshot::DeferredFiles> deferred_;
   std::unique_ptr<postgres::Server> server_;
   std::optional<pool::Databases> databases_;
+  std::optional<gateway::Gateway> gateway_;
   std::optional<LeaseApi> api_;
   postgres::Endpoint endpoint_;
   pool::Isolation isolation_;

@@ -1,0 +1,82 @@
+#include "gateway/directory.hpp"
+
+namespace mayfly::gateway {
+namespace {
+
+/// All named databases of one seeded database have the same functions.
+std::string family_of(const std::string& database) {
+  return database.substr(0, database.find("__"));
+}
+
+}  // namespace
+
+std::shared_ptr<Database> Directory::database(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  if (auto found = in_use_[name].lock()) return found;
+  std::erase_if(in_use_, [](const auto& entry) { return entry.second.expired(); });
+  auto made = std::make_shared<Database>(databases_, socket_, name);
+  in_use_[name] = made;
+  return made;
+}
+
+std::shared_ptr<Database> Directory::find(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  const auto found = in_use_.find(name);
+  return found == in_use_.end() ? nullptr : found->second.lock();
+}
+
+void Directory::carry_sessions(const std::string& name, const pool::Change& change) {
+  const auto changed = database(name);
+  changed->gate.run_closed([&] { changed->standby.run(change); });
+}
+
+void Directory::end_sessions(const std::string& name) {
+  if (const auto found = find(name)) found->gate.dismiss_all();
+}
+
+bool Directory::has_sessions(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  const auto found = in_use_.find(name);
+  return found != in_use_.end() && !found->second.expired();
+}
+
+void Directory::route_cancels(const std::string& client_key, const std::string& backend_key) {
+  const std::lock_guard lock(mutex_);
+  if (backend_key.empty()) {
+    cancel_routes_.erase(client_key);
+  } else {
+    cancel_routes_[client_key] = backend_key;
+  }
+}
+
+void Directory::cancel(const std::string& client_key) {
+  std::unique_lock lock(mutex_);
+  const auto found = cancel_routes_.find(client_key);
+  if (found == cancel_routes_.end()) return;
+  const std::string key = found->second;
+  lock.unlock();
+  send_cancel(socket_, key);
+}
+
+void Directory::add_custom_names(const std::vector<std::string>& names) {
+  if (names.empty()) return;
+  const std::lock_guard lock(mutex_);
+  if (custom_names_.size() < most_custom_names) custom_names_.insert(names.begin(), names.end());
+}
+
+std::set<std::string> Directory::custom_names() {
+  const std::lock_guard lock(mutex_);
+  return custom_names_;
+}
+
+bool Directory::needs_search(const std::string& database) {
+  const std::lock_guard lock(mutex_);
+  return !searched_.contains(family_of(database));
+}
+
+void Directory::note_searched(const std::string& database) {
+  const std::lock_guard lock(mutex_);
+  searched_.insert(family_of(database));
+}
+
+}  // namespace mayfly::gateway

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <set>
+
+#include "gateway/gate.hpp"
+#include "gateway/standby.hpp"
+
+namespace mayfly::gateway {
+
+/// What the sessions of one database name share. It lasts while there is one, or a reset.
+struct Database {
+  Database(pool::Databases& databases, const std::string& socket, const std::string& name)
+      : standby(databases, socket, name) {}
+
+  Gate gate;
+  Standby standby;
+};
+
+/// What all sessions share, and how the pool reaches them. Safe from several threads.
+class Directory : public pool::Frontend {
+ public:
+  Directory(pool::Databases& databases, std::string socket)
+      : databases_(databases), socket_(std::move(socket)) {}
+
+  [[nodiscard]] pool::Databases& databases() const { return databases_; }
+  /// The path of the server's socket.
+  [[nodiscard]] const std::string& socket() const { return socket_; }
+
+  std::shared_ptr<Database> database(const std::string& name);
+
+  void carry_sessions(const std::string& name, const pool::Change& change) override;
+  void end_sessions(const std::string& name) override;
+  bool has_sessions(const std::string& name) override;
+
+  /// A client keeps the cancel key of its first backend. An empty `backend_key` removes the route.
+  void route_cancels(const std::string& client_key, const std::string& backend_key);
+  void cancel(const std::string& client_key);
+
+  /// The names that any session or function has used for a custom setting.
+  void add_custom_names(const std::vector<std::string>& names);
+  std::set<std::string> custom_names();
+
+  /// Whether the functions of this database's fixtures have yet to be searched for such names.
+  bool needs_search(const std::string& database);
+  void note_searched(const std::string& database);
+
+ private:
+  std::shared_ptr<Database> find(const std::string& name);
+
+  pool::Databases& databases_;
+  std::string socket_;
+  std::mutex mutex_;
+  std::map<std::string, std::weak_ptr<Database>> in_use_;
+  std::map<std::string, std::string> cancel_routes_;
+  std::set<std::string> custom_names_;
+  std::set<std::string> searched_;
+};
+
+/// The most names that are tried as custom settings, for the server and again for each session.
+constexpr size_t most_custom_names = 10'000;
+
+}  // namespace mayfly::gateway
