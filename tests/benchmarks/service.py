@@ -25,11 +25,20 @@ def measure(options: list[str]) -> dict[str, float]:
         return timed(stop)
 
     run = partial(timed, [MAYFLY, "run", *options, "--", "true"])
-    seconds = in_turns({"run -- true": run, "start": time_start, "stop": time_stop}, ROUNDS)
+    # With no input, --attach ends as soon as it has printed.
+    attach = partial(timed, ["sh", "-c", 'exec "$@" </dev/null', "sh", *start, "--attach"])
+    own_server: dict[str, Trial] = {
+        "run -- true": run,
+        "start": time_start,
+        "stop": time_stop,
+        "start --attach": attach,
+    }
+    seconds = in_turns(own_server, ROUNDS)
     commands: dict[str, Trial] = {
         name: partial(timed, [MAYFLY, *name.split()[:-1], *QUERY])
         for name in ("exec -- psql", "exec --fresh -- psql")
     }
+    commands["start --if-needed"] = partial(timed, [*start, "--if-needed"])
     timed(start)
     try:
         return seconds | in_turns(commands, ROUNDS)

@@ -90,6 +90,17 @@ os.kill(os.getpid(), 9)
   write("done", "");
 }
 
+TEST_CASE_FIXTURE(Attaching, "--attach gives up seeding when its caller is killed") {
+  write("slow.sql", "\\! touch " + (path() / "seeding").string() + "\nselect pg_sleep(600);");
+  for (const std::string shared : {"", "--shared"}) {
+    Process caller(
+        launch({"sh", "-c", "mayfly start --attach --fixture slow.sql " + shared + "; :"}));
+    REQUIRE(eventually([&] { return fs::remove(path() / "seeding"); }));
+    caller.send(SIGKILL);
+    CHECK(eventually([&] { return is_clean(); }));
+  }
+}
+
 TEST_CASE_FIXTURE(Attaching, "--attach uses the started server only while that fits") {
   write("seed.sql", "create table t as select 1");
   const std::string port = json_value(start({"--fixture", "seed.sql"}), "/PGPORT");

@@ -70,6 +70,13 @@ TEST_CASE_FIXTURE(TwoProjects, "a stale server is refused, and --if-needed repla
   SUBCASE("after an edit to mayfly.yaml") {
     write("a/mayfly.yaml", "fixtures: [sql: create table t as select 'new']");
   }
+  SUBCASE("after an edit to a file that a fixture reads") {
+    write("a/inner.sql", read_file(path() / "a/f.sql"));
+    write("a/f.sql", "\\ir inner.sql");
+    REQUIRE(script(start).status == 0);
+    CHECK(script("cd a/deep/er; ask").output == "a\n");
+    write("a/inner.sql", "create table t as select 'new'");
+  }
   const Outcome refused = script("cd a/deep; ask --fresh");
   CHECK(refused.status == 125);
   CHECK_CONTAINS(refused.errors, "mayfly start --if-needed");
@@ -78,6 +85,32 @@ TEST_CASE_FIXTURE(TwoProjects, "a stale server is refused, and --if-needed repla
   CHECK(script("cd a; for i in 1 2 3; do mayfly start --if-needed | grep PGPORT & done | sort -u | "
                "wc -l; ask")
             .output == "1\nnew\n");
+}
+
+TEST_CASE_FIXTURE(TwoProjects, "an old time makes --if-needed replace a server, but exec go on") {
+  write("a/f.sql", "create table t as select now()");
+  const Outcome outcome =
+      script(R"sh(cd a; start="mayfly start --if-needed --cache-max-age 0 --format none"
+      $start; ask; ask; $start; ask)sh");
+  const auto times = split(trim(outcome.output), '\n');
+  REQUIRE_MESSAGE(times.size() == 3, outcome.errors);
+  CHECK(times[0] == times[1]);
+  CHECK(times[1] != times[2]);
+}
+
+TEST_CASE_FIXTURE(TwoProjects, "mayfly inside a command step uses the seeding server, or refuses") {
+  REQUIRE(script("cd b; mayfly start --name other").status == 0);
+  const auto step = [&](const std::string& command) {
+    write("a/mayfly.yaml", "fixtures:\n- command: " + command);
+    return script(
+        "cd b; eval \"$(mayfly env --name other)\"; cd ../a\n"
+        "timeout 30 mayfly start --replace --format none && ask --name default");
+  };
+  CHECK(step("mayfly exec -- psql -c \"create table t as select 'step'\"").output == "step\n");
+  REQUIRE(script("cd a; mayfly stop").status == 0);
+  for (const char* command : {"exec --fresh true", "exec --name default true", "env", "run true"}) {
+    CHECK_CONTAINS(step(fmt::format("mayfly {}", command)).errors, "run its program directly");
+  }
 }
 
 TEST_CASE_FIXTURE(TwoProjects, "--replace keeps the old server if the new one cannot start") {

@@ -7,6 +7,7 @@
 #include "cli/output/output_file.hpp"
 #include "cli/output/run_record.hpp"
 #include "cli/output/server_log.hpp"
+#include "os/children.hpp"
 #include "os/process/guard.hpp"
 #include "os/signals.hpp"
 #include "service/supervisor.hpp"
@@ -75,7 +76,12 @@ class Start {
       if (interrupted.signal != caller_gone) throw;
     }
     if (const auto kept = keep_for_failed_tests()) print_message(*kept);
-    if (shared_id_) wait_if_last(*shared_id_);
+    if (shared_id_) {
+      wait_if_last(*shared_id_);
+    } else if (options_.shared) {
+      end_strays(
+          Strays::all);  // A shared server that is not ready yet; another caller starts it again.
+    }
     return 0;
   }
 

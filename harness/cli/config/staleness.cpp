@@ -42,11 +42,12 @@ service::ServiceRecord make_record(const sandbox::Sandbox& sandbox, const Config
           .origin = {.flags = flags.pack(),
                      .postgres = config.wanted_postgres,
                      .options = options_outside_key(config),
-                     .key = sandbox.key()}};
+                     .key = sandbox.key(),
+                     .provenance = snapshot::encode_provenance(sandbox.manifest().provenance)}};
 }
 
 std::string identity_of(const Config& config) {
-  return builder::make_recipe(config.sandbox.spec).key() +
+  return builder::make_recipe(config.sandbox.spec, config.sandbox.run.cache).key() +
          formats::pack_pairs(options_outside_key(config));
 }
 
@@ -61,10 +62,24 @@ std::optional<std::string> why_unfit(const service::ServiceRecord& record, const
   builder::SnapshotSpec spec = config.sandbox.spec;
   // The same words may find another installation, or none, on this process's PATH.
   if (config.wanted_postgres == origin.postgres) spec.postgres = record.installation.bin;
-  const builder::Recipe recipe = builder::make_recipe(spec);
-  if (recipe.key() != origin.key) return "its fixtures or options have changed";
-  if (strictness == Strictness::like_new && !config.use_cache)
-    return "--no-cache loads the fixtures every time";
+  const builder::Recipe recipe = builder::make_recipe(spec, config.sandbox.run.cache);
+  snapshot::Provenance provenance;
+  try {
+    provenance = snapshot::decode_provenance(origin.provenance);
+  } catch (const snapshot::DamagedSnapshot&) {
+    return "another version of mayfly started it";
+  }
+  if (recipe.key() != origin.key) return builder::difference(provenance, recipe).text;
+
+  const bool like_new = strictness == Strictness::like_new;
+  if (like_new && !config.use_cache) return "--no-cache loads the fixtures every time";
+  if (like_new && !provenance.is_complete) return "what its fixtures read is not known";
+  if (const auto change =
+          like_new ? builder::changed_environment(provenance, recipe) : std::nullopt)
+    return change->text;
+  const Seconds max_age = like_new ? config.sandbox.run.cache.max_age
+                                   : Seconds(std::numeric_limits<double>::infinity());
+  if (const auto change = builder::staleness(provenance, recipe, max_age)) return change->text;
   return std::nullopt;
 }
 
