@@ -16,14 +16,13 @@ Command logs_subcommand();
 Command stop_subcommand();
 Command reset_subcommand();
 Command save_subcommand();
+Command fixtures_subcommand();
+Command cache_subcommand();
 Command install_subcommand();
 Command doctor_subcommand();
 Command generate_subcommand();
 
 /// profile, compare, bench and report.
 std::vector<Command> experiment_subcommands();
-
-/// fixtures and cache.
-std::vector<Command> snapshot_subcommands();
 
 }  // namespace mayfly::cli
