@@ -17,10 +17,10 @@ class UserCommand : public Workload {
       : words_(std::move(words)), notify_(std::move(notify)) {}
 
   [[nodiscard]] results::WorkloadFacts facts() const override {
-    return {"command", shell_join(words_)};
+    return {results::suite_workload, shell_join(words_)};
   }
 
-  results::Trial run(const Target& target, results::Profile* /*profile*/) const override {
+  results::Trial run(const Target& target, results::Details* /*details*/) const override {
     const Fd nothing = open_file("/dev/null", O_RDONLY);
     const Fd output = memory_file();
     fcntl(output.get(), F_SETFL, O_APPEND);

@@ -59,7 +59,7 @@ class ScratchSpaces : public Host {
       : options_(std::move(options)), server_(keywords_from(options_.url)), workload_(workload) {}
 
   void add_variant(const VariantPlan& plan, results::Result& result) override {
-    result.postgresql = postgres::Connection(server_).reported("server_version");
+    result.origin.postgresql = postgres::Connection(server_).reported("server_version");
     result.server = address_of(server_);
     std::optional<postgres::Connection> session;
     try {
@@ -79,7 +79,7 @@ class ScratchSpaces : public Host {
   }
 
   void warm_up(const VariantPlan& plan, results::Variant& variant) override {
-    trial(plan, &variant.profile);
+    trial(plan, &variant.details);
   }
 
   results::Trial run_trial(const VariantPlan& plan, results::Variant& /*variant*/) override {
@@ -87,7 +87,7 @@ class ScratchSpaces : public Host {
   }
 
  private:
-  results::Trial trial(const VariantPlan& plan, results::Profile* profile) const {
+  results::Trial trial(const VariantPlan& plan, results::Details* details) const {
     ScratchSpace space(server_, options_.notify);
     if (const auto seed = workload_.seed(); !seed.empty()) {
       postgres::Connection connection(space.keywords());
@@ -96,7 +96,7 @@ class ScratchSpaces : public Host {
     space.apply(plan.settings);
     const Target target{.keywords = space.keywords(),
                         .sequence_cache = plan.sequence_cache.value_or(1)};
-    return exercise(workload_, target, profile, {server_, own_statements, options_.top_statements});
+    return exercise(workload_, target, details, {server_, own_statements, options_.top_statements});
   }
 
   ExistingServer options_;

@@ -16,9 +16,16 @@ class Host {
   /// the plan cannot be had as its name says.
   virtual void add_variant(const VariantPlan& plan, results::Result& result) = 0;
 
-  /// A trial whose time does not count. It fills in the profile, the peak room and the first start.
+  /// One start with no cache, where the host starts servers.
+  virtual void time_first_start(const VariantPlan& /*plan*/, results::Variant& /*variant*/) {}
+
+  /// Whether some of a variant's details would disturb a timed trial.
+  [[nodiscard]] virtual bool measures_in_warm_up() const { return true; }
+
+  /// A trial whose time does not count. It fills in the details and the peak room.
   virtual void warm_up(const VariantPlan& plan, results::Variant& variant) = 0;
 
+  /// For a variant that had no warm-up, the first one fills in what it can of those.
   virtual results::Trial run_trial(const VariantPlan& plan, results::Variant& variant) = 0;
 };
 
@@ -32,7 +39,8 @@ struct OwnServers {
 };
 
 /// A new Sandbox for each trial.
-std::unique_ptr<Host> own_servers(OwnServers options, const Workload& workload);
+std::unique_ptr<Host> own_servers(OwnServers options, const Workload& workload,
+                                  const std::vector<VariantPlan>& plans);
 
 struct ExistingServer {
   std::string url;

@@ -7,15 +7,23 @@
 #include "bench/pgbench_output.hpp"
 #include "os/process/process.hpp"
 #include "postgres/quote.hpp"
-#include "results/figures.hpp"
+#include "results/render/figures.hpp"
 #include "sandbox/run_directory.hpp"
 
 namespace mayfly::bench {
 namespace {
 
-/// A profiled run stops here, so that its log stays within `log_bytes`.
+/// A logged run stops here, so that its log stays within `log_bytes`.
 constexpr std::uint64_t most_logged = 250'000;
 constexpr std::uint64_t log_bytes = 12 << 20;
+
+/// For each client. A quarter of a long run gives the percentiles as well as the whole.
+std::uint64_t logged_transactions(const PgbenchOptions& options) {
+  constexpr std::uint64_t least_logged = 2500;
+  const std::uint64_t enough =
+      std::max({options.transactions / 4, least_logged / options.clients, std::uint64_t{1}});
+  return std::min({options.transactions, enough, most_logged / options.clients});
+}
 
 /// No PG* variable is left to send pgbench to another server or schema than mayfly checked.
 void aim(Launch& launch, const postgres::ConnectionKeywords& server) {
@@ -54,10 +62,10 @@ std::string PgbenchOptions::describe() const {
 }
 
 results::Trial run_pgbench(const PgbenchOptions& options, const std::string& script,
-                           const postgres::ConnectionKeywords& server, results::Profile* profile) {
+                           const postgres::ConnectionKeywords& server, results::Details* details) {
   const Fd input = memory_file(script);
-  const std::uint64_t transactions = std::min(
-      options.transactions, profile != nullptr ? most_logged / options.clients : UINT64_MAX);
+  const std::uint64_t transactions =
+      details != nullptr ? logged_transactions(options) : options.transactions;
   Launch launch{.arguments = {options.program, "--no-vacuum", "--protocol=" + options.protocol,
                               fmt::format("--client={}", options.clients),
                               fmt::format("--jobs={}", options.jobs),
@@ -68,7 +76,7 @@ results::Trial run_pgbench(const PgbenchOptions& options, const std::string& scr
     arguments.insert(arguments.end(), {"--file=-", fmt::format("--scale={}", options.scale)});
   }
   std::optional<sandbox::RunDirectory> logs;
-  if (profile != nullptr) {
+  if (details != nullptr) {
     logs.emplace(sandbox::choose_place(options.log_storage, log_bytes).folder);
     arguments.insert(arguments.end(), {"-r", "--log", "--log-prefix", logs->path() / "log"});
   }
@@ -81,9 +89,9 @@ results::Trial run_pgbench(const PgbenchOptions& options, const std::string& scr
     throw Error("pgbench {}:\n{}", result.status.describe(), last_lines(result.errors, 12));
   }
   const PgbenchSummary summary = parse_pgbench_summary(result.output);
-  if (profile != nullptr) {
-    profile->statements = parse_pgbench_statements(result.output);
-    profile->latency = read_logs(logs->path());
+  if (details != nullptr) {
+    details->statements = parse_pgbench_statements(result.output);
+    details->latency = read_logs(logs->path());
   }
   return {.run = seconds, .tps = summary.tps, .transactions = summary.transactions};
 }

@@ -23,9 +23,9 @@ struct PgbenchOptions {
 };
 
 /// Runs `script`, or the built-in TPC-B if that is empty, and fills in the run time, the tps and
-/// the transactions. pgbench measures nothing extra unless there is a `profile` to fill.
+/// the transactions. pgbench measures nothing extra unless there are `details` to fill.
 /// It gets the password through its environment.
 results::Trial run_pgbench(const PgbenchOptions& options, const std::string& script,
-                           const postgres::ConnectionKeywords& server, results::Profile* profile);
+                           const postgres::ConnectionKeywords& server, results::Details* details);
 
 }  // namespace mayfly::bench

@@ -46,8 +46,8 @@ class Tpcb : public Workload {
     return pgbench_tables(options_.scale);
   }
 
-  results::Trial run(const Target& target, results::Profile* profile) const override {
-    return run_pgbench(options_, "", target.keywords, profile);
+  results::Trial run(const Target& target, results::Details* details) const override {
+    return run_pgbench(options_, "", target.keywords, details);
   }
 
   void check(const Target& target, results::Trial& trial) const override {
@@ -103,9 +103,9 @@ class Script : public Workload {
     return with_tables_ ? pgbench_tables(options_.scale) : std::vector<std::string>();
   }
 
-  results::Trial run(const Target& target, results::Profile* profile) const override {
+  results::Trial run(const Target& target, results::Details* details) const override {
     try {
-      return run_pgbench(options_, text_, target.keywords, profile);
+      return run_pgbench(options_, text_, target.keywords, details);
     } catch (const Error& error) {
       // pgbench reads the script from its input, and so calls it "-".
       throw Error("{}: {}", path_.string(),

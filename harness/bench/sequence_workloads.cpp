@@ -1,7 +1,7 @@
 #include "base/stopwatch.hpp"
 #include "base/strings.hpp"
 #include "bench/workload.hpp"
-#include "results/figures.hpp"
+#include "results/render/figures.hpp"
 
 namespace mayfly::bench {
 namespace {
@@ -35,9 +35,9 @@ class Nextval : public Workload {
         .query(fmt::format("CREATE SEQUENCE ids CACHE {}", target.sequence_cache));
   }
 
-  results::Trial run(const Target& target, results::Profile* profile) const override {
+  results::Trial run(const Target& target, results::Details* details) const override {
     results::Trial trial =
-        run_pgbench(options_, "SELECT nextval('ids');\n", target.keywords, profile);
+        run_pgbench(options_, "SELECT nextval('ids');\n", target.keywords, details);
     // Connecting many clients can take as long as their calls, and would hide the difference.
     trial.run = static_cast<double>(trial.transactions) / trial.tps;
     return trial;
@@ -71,7 +71,7 @@ class SerialInsert : public Workload {
     connection.query(fmt::format("ALTER SEQUENCE {} CACHE {}", sequence, target.sequence_cache));
   }
 
-  results::Trial run(const Target& target, results::Profile* /*profile*/) const override {
+  results::Trial run(const Target& target, results::Details* /*details*/) const override {
     postgres::Connection connection(target.keywords);
     const Stopwatch watch;
     connection.query(fmt::format(

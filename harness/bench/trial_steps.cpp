@@ -60,7 +60,7 @@ std::vector<results::StatementTime> slowest_since(std::map<std::string, Totals> 
     if (calls > 0)
       statements.push_back({text, milliseconds / calls, static_cast<std::uint64_t>(calls)});
   }
-  std::ranges::sort(statements, std::greater(), &results::StatementTime::milliseconds);
+  std::ranges::sort(statements, std::greater(), &results::StatementTime::seconds);
   statements.resize(std::min(statements.size(), source.count));
   return statements;
 }
@@ -68,14 +68,18 @@ std::vector<results::StatementTime> slowest_since(std::map<std::string, Totals> 
 }  // namespace
 
 results::Variant inspect_variant(const VariantPlan& plan, postgres::Connection& session) {
-  results::Variant variant{.name = plan.name, .durable = true, .settings = plan.settings};
+  results::Variant variant{.name = plan.name,
+                           .setup = plan.is_setup_alone() ? plan.setup : std::nullopt,
+                           .repeats = plan.repeats,
+                           .durable = true,
+                           .settings = plan.settings};
   for (const auto& [name, value] : plan.settings) check_swept_setting(name, session);
   for (const std::string name : {"fsync", "synchronous_commit", "full_page_writes"}) {
     const std::string value = variant.settings[name] = session.query_value("SHOW " + name);
     const bool is_on = value != "off";
     variant.durable = variant.durable && is_on;
     const bool belies_name =
-        plan.storage && (plan.storage->durable ? !is_on : is_on && name == "fsync");
+        plan.setup && (plan.setup->durable ? !is_on : is_on && name == "fsync");
     if (belies_name && !plan.settings.contains(name)) {
       throw Error(
           "a setting or a fixture turns {} {}, so this variant would not be what its name says; "
@@ -89,13 +93,15 @@ results::Variant inspect_variant(const VariantPlan& plan, postgres::Connection& 
   return variant;
 }
 
-results::Trial exercise(const Workload& workload, const Target& target, results::Profile* profile,
-                        const StatementSource& statements) {
+results::Trial exercise(const Workload& workload, const Target& target, results::Details* details,
+                        const StatementSource& statements, const AroundRun& around) {
   workload.prepare(target);
-  const bool watches = profile != nullptr && statements.count > 0;
+  const bool watches = details != nullptr && statements.count > 0;
   auto before = watches ? read_statements(statements) : std::map<std::string, Totals>();
-  results::Trial trial = workload.run(target, profile);
-  if (watches) profile->top_statements = slowest_since(std::move(before), statements);
+  if (around.before) around.before();
+  results::Trial trial = workload.run(target, details);
+  if (around.after) around.after(trial);
+  if (watches) details->top_statements = slowest_since(std::move(before), statements);
   workload.check(target, trial);
   return trial;
 }

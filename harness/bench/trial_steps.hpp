@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "bench/variants.hpp"
 #include "bench/workload.hpp"
 
@@ -18,9 +20,15 @@ struct StatementSource {
   size_t count = 0;    ///< How many to keep; 0 to read nothing.
 };
 
-/// Prepares, runs and checks the workload. With a `profile`, it reads `statements` just before and
+/// What a host does just before and just after the timed part.
+struct AroundRun {
+  std::function<void()> before;
+  std::function<void(results::Trial&)> after;
+};
+
+/// Prepares, runs and checks the workload. With `details`, it reads `statements` just before and
 /// after the run, and so resets no one's statistics.
-results::Trial exercise(const Workload& workload, const Target& target, results::Profile* profile,
-                        const StatementSource& statements);
+results::Trial exercise(const Workload& workload, const Target& target, results::Details* details,
+                        const StatementSource& statements, const AroundRun& around = {});
 
 }  // namespace mayfly::bench

@@ -28,30 +28,15 @@ void cross(std::vector<VariantPlan>& plans, const std::vector<Value>& values, co
 
 }  // namespace
 
-StorageVariant StorageVariant::parse(const std::string& name) {
-  std::vector<std::string> names;
-  for (const auto& variant : all()) {
-    if (variant.name() == to_lower(name)) return variant;
-    names.push_back(variant.name());
-  }
-  throw Error("'{}' is none of {}", name, join(names, ", "));
-}
-
-std::vector<StorageVariant> StorageVariant::all() {
-  return {{sandbox::Storage::disk, true},
-          {sandbox::Storage::tmpfs, true},
-          {sandbox::Storage::disk},
-          {sandbox::Storage::tmpfs}};
-}
-
-std::string StorageVariant::name() const {
-  return sandbox::storage_name(storage) + (durable ? "-durable" : "");
+results::Setup parse_setup(const std::string& name) {
+  if (const auto setup = results::setup_named(to_lower(name))) return *setup;
+  throw Error("'{}' is none of disk-durable, tmpfs-durable, disk, tmpfs", name);
 }
 
 std::vector<VariantPlan> plan_variants(const Axes& axes) {
   std::vector<VariantPlan> plans(1);
-  cross(plans, axes.storages, [](VariantPlan& plan, const StorageVariant& storage) {
-    return plan.storage.emplace(storage).name();
+  cross(plans, axes.setups, [](VariantPlan& plan, const results::Setup& setup) {
+    return plan.setup.emplace(setup).name();
   });
   cross(plans, axes.sequence_caches, [](VariantPlan& plan, std::uint64_t cache) {
     return fmt::format("cache={}", plan.sequence_cache.emplace(cache));
@@ -62,7 +47,10 @@ std::vector<VariantPlan> plan_variants(const Axes& axes) {
   std::map<std::string, int> uses;
   for (auto& plan : plans) {
     if (plan.name.empty()) plan.name = "server";
-    if (const int use = ++uses[plan.name]; use > 1) plan.name += fmt::format(" ({})", use);
+    if (const int use = ++uses[plan.name]; use > 1) {
+      plan.repeats = plan.name;
+      plan.name += fmt::format(" ({})", use);
+    }
   }
   return plans;
 }

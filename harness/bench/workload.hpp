@@ -30,8 +30,8 @@ class Workload {
   /// Not timed.
   virtual void prepare(const Target& /*target*/) const {}
 
-  /// Fills in the run time and the counts, and the `profile` if there is one.
-  virtual results::Trial run(const Target& target, results::Profile* profile) const = 0;
+  /// Fills in the run time and the counts, and the `details` if they are wanted.
+  virtual results::Trial run(const Target& target, results::Details* details) const = 0;
 
   /// Not timed. Throws an Error if the database is not as the run should have left it.
   virtual void check(const Target& /*target*/, results::Trial& /*trial*/) const {}

@@ -1,5 +1,6 @@
 #include "results/statistics.hpp"
 
+#include <algorithm>
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 #include <numeric>
@@ -11,6 +12,13 @@ constexpr double false_alarm_rate = 0.05;
 constexpr size_t most_rounds_advised = 1000;
 /// The normal distribution's 80th percentile.
 constexpr double four_in_five = 0.8416;
+
+double squares_about_mean(const std::vector<double>& values) {
+  const double middle = mean(values);
+  double squares = 0;
+  for (const double value : values) squares += (value - middle) * (value - middle);
+  return squares;
+}
 
 }  // namespace
 
@@ -28,16 +36,15 @@ std::string verdict_name(Verdict verdict) {
 }
 
 Speedup::Speedup(const std::vector<double>& baseline, const std::vector<double>& variant,
-                 size_t comparisons)
+                 size_t comparisons, double share_of_risk)
     : pairs_(baseline.size()), comparisons_(comparisons) {
   std::vector<double> logs(pairs_);
   for (size_t i = 0; i < pairs_; ++i) logs[i] = std::log(baseline[i] / variant.at(i));
   mean_ = mean(logs);
+  range_ = {std::exp(std::ranges::min(logs)), std::exp(std::ranges::max(logs))};
   if (pairs_ < 2) return;
-  double squares = 0;
-  for (const double value : logs) squares += (value - mean_) * (value - mean_);
-  deviation_ = std::sqrt(squares / static_cast<double>(pairs_ - 1));
-  margin_ = quantile(pairs_) * deviation_ / std::sqrt(pairs_);
+  deviation_ = std::sqrt(squares_about_mean(logs) / static_cast<double>(pairs_ - 1));
+  margin_ = quantile(pairs_, share_of_risk) * deviation_ / std::sqrt(pairs_);
 }
 
 double Speedup::estimate() const {
@@ -64,16 +71,32 @@ std::optional<size_t> Speedup::rounds_to_settle() const {
   return std::nullopt;
 }
 
-double Speedup::quantile(size_t pairs) const {
+double Speedup::quantile(size_t pairs, double share_of_risk) const {
   const boost::math::students_t distribution(static_cast<double>(pairs - 1));
-  return -boost::math::quantile(distribution,
-                                false_alarm_rate / 2 / static_cast<double>(comparisons_));
+  return -boost::math::quantile(
+      distribution, share_of_risk * false_alarm_rate / 2 / static_cast<double>(comparisons_));
 }
 
 Verdict Speedup::verdict_with(double margin) const {
   if (std::abs(mean_) + margin <= std::log(negligible_factor)) return Verdict::same;
   if (std::abs(mean_) <= margin) return Verdict::inconclusive;
   return mean_ > 0 ? Verdict::faster : Verdict::slower;
+}
+
+double pooled_error(const std::vector<std::vector<double>>& times) {
+  const size_t rounds = times.front().size();
+  if (rounds < 2) return 0;
+  // What is left of the logarithms without each variant's mean and each round's.
+  std::vector<std::vector<double>> by_round(rounds);
+  for (std::vector<double> row : times) {
+    for (double& time : row) time = std::log(time);
+    const double middle = mean(row);
+    for (size_t round = 0; round < rounds; ++round) by_round[round].push_back(row[round] - middle);
+  }
+  double squares = 0;
+  for (const auto& round : by_round) squares += squares_about_mean(round);
+  const double variance = squares / static_cast<double>((times.size() - 1) * (rounds - 1));
+  return std::sqrt(2 * variance / static_cast<double>(rounds));
 }
 
 double mean(const std::vector<double>& values) {

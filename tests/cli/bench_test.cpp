@@ -31,7 +31,7 @@ TEST_CASE_FIXTURE(Bench, "TPC-B runs on the four variants, each as its name says
   const std::string text =
       bench("--clients 2 --transactions 10 --rounds 2 --html out.html --markdown out.md");
   for (const char* part : {"Start-up", "Teardown", "Total", "tps", "First start", "Peak room",
-                           "Break-even", "balances added up", "mayfly run --storage"}) {
+                           "Break-even", "balances added up"}) {
     CHECK_CONTAINS(text, part);
   }
   CHECK(!contains(text, "\033"));
@@ -39,6 +39,7 @@ TEST_CASE_FIXTURE(Bench, "TPC-B runs on the four variants, each as its name says
   for (const std::string name : {"disk-durable", "tmpfs-durable", "disk", "tmpfs"}) {
     const std::string variant = fmt::format("/variants/{}/", index++);
     CHECK(at(variant + "name") == name);
+    CHECK(at(variant + "use").starts_with("mayfly run --storage "));
     CHECK((at(variant + "filesystem") == "tmpfs") == name.starts_with("tmpfs"));
     CHECK(at(variant + "settings/fsync") == (name.ends_with("durable") ? "on" : "off"));
     CHECK(number(variant + "first_start_seconds") > 0);
@@ -46,6 +47,8 @@ TEST_CASE_FIXTURE(Bench, "TPC-B runs on the four variants, each as its name says
     CHECK(number(variant + "latency_ms/p99") >= number(variant + "latency_ms/p50"));
     CHECK(at(variant + "statements/6/text") == "END;");
     CHECK(at(variant + "trials/1/transactions") == "20");
+    CHECK(number(variant + "trials/1/storage/seconds") > 0);
+    CHECK(number(variant + "first_start_parts/seed") > 0);
     const std::string seconds = variant + "trials/1/seconds/";
     CHECK(number(seconds + "total") ==
           doctest::Approx(number(seconds + "startup") + number(seconds + "run") +
@@ -103,6 +106,7 @@ TEST_CASE_FIXTURE(Bench, "options that cannot apply are refused before any work"
   write("empty.sql", "\n");
   for (const auto& [options, message] : std::vector<std::pair<std::string, std::string>>{
            {"--rounds 0", "--rounds: '0' is not a whole number from 1"},
+           {"--max-time soon", "is not a time such as"},
            {"--variants ram", "'ram' is none of disk-durable"},
            {"--variants disk,", "lacks a value"},
            {"--sweep work_mem", "is not NAME=V1,V2"},

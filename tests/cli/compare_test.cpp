@@ -37,6 +37,22 @@ TEST_CASE_FIXTURE(Project, "no trial pays for a snapshot that has to be built ag
   CHECK(json_value(outcome.output, "/variants/0/trials/0/cache") == "hit");
 }
 
+TEST_CASE_FIXTURE(Project, "each trial has its storage time, and the suite its account") {
+  const Outcome outcome =
+      shell(R"sh(mayfly compare --variants disk-durable,tmpfs --max-time 0.001s \
+    --json out.json -- sh -c 'echo >> starts; psql -Xc "create table t ()"')sh");
+  REQUIRE_MESSAGE(outcome.status == 0, outcome.errors);
+  CHECK_CONTAINS(outcome.output, "--max-time allowed 1 full round.");
+  CHECK(read_file(path() / "starts") == "\n\n");
+  CHECK(json("out.json", "/workload/compared") == "run");
+  CHECK(std::stod(json("out.json", "/variants/0/trials/0/storage/sync_seconds")) > 0);
+  CHECK(std::stod(json("out.json", "/variants/1/trials/0/storage/sync_seconds")) == 0);
+  CHECK(std::stod(json("out.json", "/variants/1/trials/0/storage/seconds")) > 0);
+  CHECK(json("out.json", "/variants/1/database/kinds/ddl/count") == "1");
+  CHECK(json("out.json", "/variants/0/settings/max_wal_size") ==
+        json("out.json", "/variants/1/settings/max_wal_size"));
+}
+
 /// Compares a command that runs `then` on its sixth start: the last trial of round 2.
 Outcome end_in_round_two(const Project& project, const std::string& then) {
   project.write(
@@ -57,7 +73,7 @@ Outcome end_in_round_two(const Project& project, const std::string& then) {
 TEST_CASE_FIXTURE(Project, "a failing command is shown and not timed; finished rounds are kept") {
   const Outcome outcome = end_in_round_two(*this, "exit 3");
   CHECK(outcome.status == 3);
-  CHECK_CONTAINS(outcome.errors, "tmpfs, round 2 of 5: the command exited with status 3");
+  CHECK_CONTAINS(outcome.errors, "tmpfs, round 2 of at most 8: the command exited with status 3");
 }
 
 TEST_CASE_FIXTURE(Project, "an interrupted command is not timed, even if it then succeeds") {

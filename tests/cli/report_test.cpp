@@ -1,8 +1,8 @@
 #include <random>
 
-#include "results/json.hpp"
-#include "results/render.hpp"
-#include "results/report.hpp"
+#include "results/json/json.hpp"
+#include "results/render/render.hpp"
+#include "results/report/report.hpp"
 #include "support/project.hpp"
 
 namespace mayfly::testing {
@@ -19,10 +19,14 @@ constexpr std::string_view least = R"({"format": 1, "later": true, "variants": [
   {"name": "tmpfs", "trials": [{"seconds": {"startup": 0, "teardown": 0, "run": 1}},
                                {"seconds": {"startup": 0, "teardown": 0, "run": 1}}]}]})";
 
+results::Result parse_result(const std::string& json) {
+  return std::get<results::Result>(results::parse_record(json));
+}
+
 TEST_CASE("a stored result opens whole") {
   for (const char* name : {"tpcb.json", "serial-insert.json"}) {
     const std::string saved = read_file(stored(name));
-    const std::string again = results::result_json(results::parse_result(saved));
+    const std::string again = results::result_json(parse_result(saved));
     for (const char* part : {"/variants", "/machine", "/workload", "/postgresql", "/started",
                              "/mayfly", "/comparisons/0/verdict"}) {
       CHECK(json_value(again, part) == json_value(saved, part));
@@ -35,7 +39,7 @@ TEST_CASE_FIXTURE(Project, "several results stand side by side") {
   const Outcome outcome = mayfly({"report", stored("tpcb.json"), "laptop.json", "--html=out.html"});
   REQUIRE_MESSAGE(outcome.status == 0, outcome.errors);
   CHECK_CONTAINS(outcome.output, "The workloads differ");
-  CHECK_CONTAINS(outcome.output, "laptop: RAM shortens this workload by 50%.");
+  CHECK_CONTAINS(outcome.output, "laptop: RAM shortens this workload by 50% (1.00 s).");
   CHECK_CONTAINS(read_file(path() / "out.html"), ">tpcb</th><th class=\"number\">laptop</th>");
   CHECK(mayfly({"report", "laptop.json", "--markdown=-"}).output.starts_with("## RAM shortens"));
 }
@@ -79,7 +83,7 @@ TEST_CASE("a result with values changed renders or is refused") {
            (line.ends_with(',') ? "," : "");
     try {
       const std::string html =
-          results::render_html(results::report(results::parse_result(join(changed, "\n"))));
+          results::render_html(results::report(parse_result(join(changed, "\n"))));
       CHECK_MESSAGE(!contains(html.substr(html.find("<body>")), "nan"), line);
       ++rendered;
     } catch (const Error& error) {

@@ -13,4 +13,7 @@ using RunTimes = std::pair<std::string, std::vector<double>>;
 /// "use NAME".
 results::Result result_of(const std::vector<RunTimes>& variants);
 
+/// `result` as a comparison of runs, with each variant's share of every run in file calls.
+results::Result with_file_calls(results::Result result, const std::vector<double>& shares);
+
 }  // namespace mayfly::testing

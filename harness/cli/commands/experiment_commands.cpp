@@ -1,15 +1,15 @@
+#include "cli/commands/experiment_commands.hpp"
+
 #include "base/strings.hpp"
+#include "bench/origin.hpp"
 #include "cli/commands/all.hpp"
-#include "cli/commands/experiment_flags.hpp"
-#include "cli/commands/report.hpp"
-#include "cli/config/config_keys.hpp"
 #include "cli/output/console.hpp"
 #include "cli/output/experiment_progress.hpp"
 #include "cli/output/output_file.hpp"
 #include "os/process/foreground.hpp"
 #include "os/signals.hpp"
-#include "results/json.hpp"
-#include "results/report.hpp"
+#include "results/json/json.hpp"
+#include "results/report/report.hpp"
 
 namespace mayfly::cli {
 namespace {
@@ -30,25 +30,30 @@ int exit_status_of(const std::exception& error) {
 
 std::unique_ptr<bench::Host> make_host(const ExperimentFlags& flags, Config config,
                                        const bench::Workload& workload,
+                                       const std::vector<bench::VariantPlan>& plans,
                                        const std::vector<std::string>& command) {
   config.sandbox.run.notify = saying_each_once();
   if (!flags.url.empty()) {
+    // libpq is loaded from the installation.
+    postgres::find_installation(config.sandbox.spec.postgres);
     return bench::existing_server({flags.url, flags.top_statements, config.sandbox.run.notify},
                                   workload);
   }
   return bench::own_servers(
       {config.sandbox, config.keep_on_failure, flags.top_statements, flags.run_words, command},
-      workload);
+      workload, plans);
 }
 
-int conduct(ExperimentFlags& flags, const Config& config, const bench::Workload& workload,
-            const std::vector<std::string>& command) {
+}  // namespace
+
+int conduct_experiment(ExperimentFlags& flags, const Config& config,
+                       const bench::Workload& workload, const std::vector<std::string>& command) {
   bench::Axes& axes = flags.axes;
-  if (flags.url.empty() && axes.storages.empty() && axes.sequence_caches.empty() &&
+  if (flags.url.empty() && axes.setups.empty() && axes.sequence_caches.empty() &&
       axes.values.empty()) {
-    axes.storages = bench::StorageVariant::all();
+    axes.setups.assign(results::all_setups.begin(), results::all_setups.end());
   }
-  if (!axes.storages.empty()) {
+  if (!axes.setups.empty()) {
     flags.refuse({"storage", "durable"},
                  "is what this experiment varies; choose with --variants, such as disk,tmpfs");
   }
@@ -56,15 +61,15 @@ int conduct(ExperimentFlags& flags, const Config& config, const bench::Workload&
   ReportFiles& reports = flags.reports;
   reports.json = config.json;
   reports.check(flags.script.empty() ? std::vector<fs::path>() : std::vector{flags.script});
-  const auto host = make_host(flags, config, workload, command);
+  const auto host = make_host(flags, config, workload, plans, command);
 
-  results::Result result = bench::begin_result(workload);
-  result.mayfly = mayfly_version();
+  results::Result result{.origin = bench::origin_now(mayfly_version()),
+                         .workload = workload.facts()};
   int status = 0;
   ExperimentProgress progress;
   try {
     bench::run_experiment(
-        *host, plans, flags.rounds, [&](const bench::Progress& step) { progress.show(step); },
+        *host, plans, flags.schedule, [&](const bench::Progress& step) { progress.show(step); },
         result);
   } catch (const Interrupted& interrupted) {
     status = 128 + interrupted.signal;
@@ -87,78 +92,8 @@ int conduct(ExperimentFlags& flags, const Config& config, const bench::Workload&
   return status;
 }
 
-void refuse_server_options(const ExperimentFlags& flags) {
-  std::vector<std::string> names{"variants"};
-  for (const auto& key : config_keys()) {
-    if (key.flag != "json" && key.flag != "pg") names.push_back(key.flag);
-  }
-  flags.refuse(names, "is for a server that mayfly starts; leave it out with --url");
-}
-
-std::unique_ptr<bench::Workload> choose_workload(ExperimentFlags& flags, Config& config) {
-  const std::string& name = flags.workload;
-  const bool is_script = !flags.script.empty();
-  if (is_script) flags.refuse({"workload"}, "and --script both say what to time; give one");
-  if (!is_script)
-    flags.refuse({"fixture"}, "is for --script; a built-in workload makes its own tables");
-  if (!is_script || !flags.url.empty()) config.sandbox.spec.fixtures.clear();
-  if (name == "tpcb") {
-    flags.refuse({"sequence-cache"}, "is for --workload nextval or serial-insert");
-  } else {
-    flags.refuse({"scale"}, "is for tpcb and --script");
-    bench::Axes& axes = flags.axes;
-    if (axes.sequence_caches.empty() && axes.storages.empty() && axes.values.empty()) {
-      axes.sequence_caches = {1, name == "nextval" ? 100U : 1000U};
-    }
-  }
-  if (name == "serial-insert") {
-    flags.refuse({"clients", "jobs", "transactions", "protocol"},
-                 "is for pgbench; serial-insert is one statement, sized by --rows");
-    return bench::serial_insert_workload(flags.rows);
-  }
-  flags.refuse({"rows"}, "is for --workload serial-insert");
-  bench::PgbenchOptions pgbench = flags.pgbench;
-  pgbench.jobs = std::min(pgbench.jobs, pgbench.clients);
-  pgbench.program = postgres::find_installation(config.sandbox.spec.postgres).program("pgbench");
-  pgbench.log_storage = config.sandbox.run.storage;
-  pgbench.log_storage.storage = sandbox::Storage::automatic;
-  if (is_script) {
-    return bench::script_workload(
-        pgbench, flags.script,
-        config.sandbox.spec.fixtures.empty() || flags.given.contains("scale"));
-  }
-  return name == "nextval" ? bench::nextval_workload(pgbench) : bench::tpcb_workload(pgbench);
-}
-
-int bench(ExperimentFlags& flags) {
-  if (!flags.url.empty()) refuse_server_options(flags);
-  Config config = flags.server.resolve();
-  const auto workload = choose_workload(flags, config);
-  return conduct(flags, config, *workload, {"YOUR_TESTS"});
-}
-
-int compare(ExperimentFlags& flags, const std::vector<std::string>& words) {
-  if (words.empty()) throw Error("name the command to time: mayfly compare -- COMMAND...");
-  return conduct(flags, flags.server.resolve(), *bench::command_workload(words, print_message),
-                 words);
-}
-
-}  // namespace
-
 std::vector<Command> experiment_subcommands() {
-  const auto for_bench = std::make_shared<ExperimentFlags>();
-  const auto for_compare = std::make_shared<ExperimentFlags>();
-  return {{.name = "bench",
-           .summary = "Time a built-in workload on tmpfs and on disk, and give a verdict",
-           .options = for_bench->bench_options(),
-           .run = [for_bench](const auto&) { return bench(*for_bench); }},
-          {.name = "compare",
-           .operands = "-- COMMAND...",
-           .summary = "Time COMMAND on tmpfs and on disk, and say whether RAM shortens it",
-           .options = for_compare->compare_options(),
-           .run = [for_compare](const auto& words) { return compare(*for_compare, words); },
-           .wraps_command = true},
-          report_subcommand()};
+  return {profile_subcommand(), compare_subcommand(), bench_subcommand(), report_subcommand()};
 }
 
 }  // namespace mayfly::cli

@@ -21,6 +21,13 @@ std::uint64_t to_count(Text text, std::uint64_t most) {
   return *count;
 }
 
+Seconds to_duration(Text text) {
+  const auto duration = parse_duration(text);
+  if (!duration || duration->count() <= 0)
+    throw Error("'{}' is not a time such as 90s or 10m", text);
+  return *duration;
+}
+
 std::vector<std::string> to_list(Text text) {
   std::vector<std::string> items = split(text, ',');
   for (auto& item : items) {
@@ -103,17 +110,22 @@ std::vector<Option> ExperimentFlags::with_shared_options(std::vector<Option> opt
       {{"variants", "A,B",
         "What to compare, the baseline first (default: disk-durable,tmpfs-durable,disk,tmpfs)",
         [this](Text text) {
-          for (const auto& name : to_list(text))
-            axes.storages.push_back(bench::StorageVariant::parse(name));
+          for (const auto& name : to_list(text)) axes.setups.push_back(bench::parse_setup(name));
         }},
        {"sweep", "NAME=V1,V2", "Compare values of a server setting",
         [this](Text text) { set_sweep(axes, text); }},
-       {"rounds", "N", "Timed trials of each variant (default: 5)", count_into(rounds, 1000)},
-       {"top-statements", "N", "List the N slowest statements, from pg_stat_statements",
+       {"rounds", "N", "Timed trials of each variant (default: until settled, at most 8)",
+        [this](Text text) { schedule.rounds = to_count(text, 1000); }},
+       {"max-time", "TIME", "Start no round that would end after this long, such as 10m",
+        [this](Text text) { schedule.max_time = to_duration(text); }},
+       {"top-statements", "N",
+        "List the N statements with the most total time, from pg_stat_statements",
         count_into(top_statements, 1000)}});
   std::ranges::move(reports.options(), std::back_inserter(options));
   const size_t first_server_option = options.size();
   std::ranges::move(server.options(), std::back_inserter(options));
+  // Every trial has a server, and so a log, of its own.
+  std::erase_if(options, [](const Option& option) { return option.name == "log"; });
 
   for (size_t i = 0; i < options.size(); ++i) {
     Option& option = options[i];

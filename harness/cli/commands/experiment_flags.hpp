@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "bench/host.hpp"
+#include "bench/experiment.hpp"
 #include "cli/commands/report_files.hpp"
 #include "cli/config/config.hpp"
 
@@ -13,7 +13,7 @@ struct ExperimentFlags {
   ConfigFlags server;
   ReportFiles reports;
   bench::Axes axes;  ///< Only those that were given.
-  std::uint64_t rounds = 5;
+  bench::Schedule schedule;
   std::uint64_t top_statements = 0;
   std::string workload = "tpcb";
   fs::path script;

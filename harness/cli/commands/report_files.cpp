@@ -7,7 +7,7 @@
 #include "cli/config/config_keys.hpp"
 #include "cli/output/console.hpp"
 #include "cli/output/output_file.hpp"
-#include "results/render.hpp"
+#include "results/render/render.hpp"
 
 namespace mayfly::cli {
 namespace {

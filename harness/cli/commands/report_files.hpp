@@ -2,7 +2,7 @@
 
 #include "cli/parser/command.hpp"
 #include "os/files.hpp"
-#include "results/document.hpp"
+#include "results/render/document.hpp"
 
 namespace mayfly::cli {
 

@@ -18,7 +18,7 @@ class ExperimentProgress {
   [[nodiscard]] std::string place() const;
 
  private:
-  bench::Progress last_;
+  std::optional<bench::Progress> last_;
   std::optional<Stopwatch> rounds_watch_;
   size_t warm_up_trials_ = 0;
 };

@@ -1,6 +1,6 @@
-#include "results/figures.hpp"
-#include "results/render.hpp"
-#include "results/report.hpp"
+#include "results/render/figures.hpp"
+#include "results/render/render.hpp"
+#include "results/report/report.hpp"
 #include "support/project.hpp"
 #include "support/results.hpp"
 
@@ -22,7 +22,8 @@ TEST_CASE("the gain is split between durability and RAM") {
                                             {"disk", steady(6)},
                                             {"tmpfs", steady(5)}}));
   CHECK_CONTAINS(text,
-                 "durability off shortens this suite by 40%. RAM shortens it by another 17%.");
+                 "durability off shortens this suite by 40% (4.00 s). "
+                 "RAM shortens it by another 17% (1.00 s).");
   CHECK_CONTAINS(text, "RAM, with durability on, saves 30%");
   CHECK_CONTAINS(text,
                  "Of the 5.00 s that tmpfs saves over disk-durable, 80% comes from turning "
@@ -35,7 +36,7 @@ TEST_CASE("disk is advised where RAM gains nothing") {
   CHECK_CONTAINS(same, "RAM makes no real difference to this suite.");
   CHECK_CONTAINS(same, "use disk\n");
   const std::string slower = words(result_of({{"tmpfs", steady(6)}, {"disk", steady(5)}}));
-  CHECK_CONTAINS(slower, "RAM lengthens this suite by 20%.");
+  CHECK_CONTAINS(slower, "RAM lengthens this suite by 20% (1.00 s).");
   CHECK_CONTAINS(slower, "use disk\n");
 }
 
@@ -45,6 +46,7 @@ TEST_CASE("a gain within the noise is not claimed, and the rounds to settle it a
   CHECK_CONTAINS(text, "Whether RAM shortens this suite is not settled.");
   CHECK_CONTAINS(text, "rounds would settle it (--rounds ");
   CHECK(!contains(text, "saves"));
+  CHECK(!contains(text, "use tmpfs"));
   CHECK_CONTAINS(words(result_of({{"disk", {5}}, {"tmpfs", {1}}})), "One round cannot measure");
 }
 
@@ -57,12 +59,14 @@ TEST_CASE("the best proven value of a sweep is advised, else the first") {
 }
 
 TEST_CASE("a variant against itself gets no advice") {
-  const std::string text = words(result_of({{"tmpfs", steady(2)}, {"tmpfs (2)", steady(1)}}));
+  results::Result result = result_of({{"tmpfs", steady(2)}, {"tmpfs (2)", steady(1)}});
+  result.variants[1].repeats = "tmpfs";
+  const std::string text = words(result);
   CHECK_CONTAINS(text, "any difference is noise");
   CHECK(!contains(text, "use tmpfs"));
 }
 
-TEST_CASE("the break-even is given with initdb and from the snapshot") {
+TEST_CASE("the break-even is given with initdb, with seeding and from the snapshot") {
   results::Result result = result_of({{"disk-durable", steady(4)}, {"tmpfs", steady(3)}});
   result.variants[1].first_start = 0.59;
   for (auto& trial : result.variants[1].trials) {
@@ -70,8 +74,19 @@ TEST_CASE("the break-even is given with initdb and from the snapshot") {
   }
   CHECK_CONTAINS(words(result),
                  "once the suite takes 2.40 s there. The snapshot brings that down to 200 ms.");
+  result.variants[1].first_start_parts = {{"initdb", 0.29}, {"seed", 0.3}};
+  CHECK_CONTAINS(words(result), "takes 1.20 s there. Seeding as well makes that 2.40 s.");
   for (auto& trial : result.variants[1].trials) trial.run = 5;
   CHECK_CONTAINS(words(result), "| never | never |");
+}
+
+TEST_CASE("a gain in mayfly's own start is not called the suite's") {
+  results::Result result = result_of({{"disk", steady(0.3)}, {"tmpfs", steady(0.3)}});
+  for (auto& trial : result.variants[0].trials) trial.startup = 0.08;
+  for (auto& trial : result.variants[1].trials) trial.startup = 0.03;
+  CHECK_CONTAINS(
+      words(result),
+      "RAM makes no real difference to this suite. It takes 50 ms off mayfly's own start");
 }
 
 TEST_CASE("an experiment that ended early says so") {

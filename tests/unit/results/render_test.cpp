@@ -1,10 +1,10 @@
-#include "results/render.hpp"
+#include "results/render/render.hpp"
 
 #include <algorithm>
 #include <random>
 
-#include "results/json.hpp"
-#include "results/report.hpp"
+#include "results/json/json.hpp"
+#include "results/report/report.hpp"
 #include "support/project.hpp"
 #include "support/results.hpp"
 
@@ -14,10 +14,11 @@ namespace {
 /// `text` stands wherever a user's words can.
 results::Result result_with(const std::string& text) {
   results::Result result = result_of({{"a" + text, {2, 2.1}}, {"b" + text, {1, 1.1}}});
-  result.server = result.postgresql = result.workload.description = result.failure = "c" + text;
+  result.server = result.origin.postgresql = result.workload.description = result.failure =
+      "c" + text;
   for (auto& variant : result.variants) {
     variant.settings["d" + text] = "e" + text;
-    variant.profile = {
+    variant.details = {
         results::Latency{1, 2, 3}, {{"f" + text, 1}, {"g", 2}}, {{"h" + text, 1, 1}}};
   }
   return result;
@@ -58,8 +59,8 @@ TEST_CASE("users' text changes no report's structure") {
     }
     CHECK(borders(results::render_markdown(document)) == borders(results::render_markdown(plain)));
     CHECK(results::render_text(document, false).find_first_of("\033\r") == std::string::npos);
-    CHECK(results::result_json(results::parse_result(results::result_json(result_with(text)))) ==
-          results::result_json(result_with(text)));
+    CHECK(results::result_json(std::get<results::Result>(results::parse_record(results::result_json(
+              result_with(text))))) == results::result_json(result_with(text)));
   }
 }
 

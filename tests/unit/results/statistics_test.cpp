@@ -2,6 +2,7 @@
 #include <array>
 #include <random>
 
+#include "bench/experiment.hpp"
 #include "results/analysis.hpp"
 #include "support/project.hpp"
 #include "support/results.hpp"
@@ -9,7 +10,6 @@
 namespace mayfly::testing {
 namespace {
 
-constexpr int experiments = 4000;
 constexpr std::array names{"disk-durable", "tmpfs-durable", "disk", "tmpfs"};
 
 struct World {
@@ -18,26 +18,39 @@ struct World {
   double drift = 0;   ///< Noise that a round's trials share.
   double stalls = 0;  ///< The chance that a trial takes half as long again.
   int rounds = 5;
+  bool stops_once_settled = false;
+  std::vector<double> in_files;  ///< Each variant's share in file calls, seen with 15% noise.
 };
 
 results::Result simulate(const World& world, std::mt19937& random) {
   std::normal_distribution<double> normal;
-  std::vector<RunTimes> variants(world.times.size());
-  for (int round = 0; round < world.rounds; ++round) {
+  std::vector<RunTimes> variants;
+  for (size_t i = 0; i < world.times.size(); ++i) variants.push_back({names.at(i), {}});
+  results::Result result = result_of(variants);
+  result.workload.run_time_alone = true;
+  result.most_rounds = world.stops_once_settled ? bench::most_rounds : 0;
+  const size_t rounds = world.stops_once_settled ? bench::most_rounds : world.rounds;
+  for (size_t round = 0; round < rounds; ++round) {
     const double shared = std::exp(world.drift * normal(random));
     for (size_t i = 0; i < variants.size(); ++i) {
       const double stall = std::bernoulli_distribution(world.stalls)(random) ? 1.5 : 1;
-      variants[i].first = names.at(i);
-      variants[i].second.push_back(world.times[i] * shared * stall *
-                                   std::exp(world.noise[i] * normal(random)));
+      results::Trial& trial = result.variants[i].trials.emplace_back();
+      trial.run = world.times[i] * shared * stall * std::exp(world.noise[i] * normal(random));
+      if (world.in_files.empty()) continue;
+      const double odds =
+          world.in_files[i] / (1 - world.in_files[i]) * std::exp(0.15 * normal(random));
+      trial.storage = {.busy_seconds = trial.run * odds / (1 + odds)};
     }
+    if (world.stops_once_settled && results::Analysis(result).is_settled()) break;
   }
-  return result_of(variants);
+  return result;
 }
 
 double share_of(const std::string& label, const World& world,
                 bool (*holds)(const results::Analysis&)) {
   std::mt19937 random(1);
+  // Looking after every round costs as many analyses.
+  const int experiments = world.stops_once_settled ? 1000 : 4000;
   int count = 0;
   for (int i = 0; i < experiments; ++i)
     count += holds(results::Analysis(simulate(world, random))) ? 1 : 0;
@@ -48,13 +61,13 @@ double share_of(const std::string& label, const World& world,
 
 bool finds_a_difference(const results::Analysis& analysis) {
   return std::ranges::any_of(analysis.comparisons(), [](const results::Comparison& comparison) {
-    const results::Verdict verdict = comparison.speedup.verdict();
+    const results::Verdict verdict = comparison.verdict;
     return verdict == results::Verdict::faster || verdict == results::Verdict::slower;
   });
 }
 
 bool finds_the_last_faster(const results::Analysis& analysis) {
-  return analysis.comparisons().back().speedup.verdict() == results::Verdict::faster;
+  return analysis.comparisons().back().verdict == results::Verdict::faster;
 }
 
 TEST_CASE("simulation: equal variants are called different in at most 5% of experiments") {
@@ -67,6 +80,32 @@ TEST_CASE("simulation: equal variants are called different in at most 5% of expe
   CHECK(share_of("equal, 20 rounds", {.times = equal, .rounds = 20}, finds_a_difference) <= 0.05);
   // A single comparison has exactly 5%; the rest is three standard errors of this simulation.
   CHECK(share_of("equal, two variants", {{1, 1}}, finds_a_difference) <= 0.06);
+}
+
+TEST_CASE("simulation: stopping once settled keeps false verdicts within 5%") {
+  const auto stopping = [](World world) {
+    world.stops_once_settled = true;
+    return world;
+  };
+  const std::vector<double> equal{1, 1, 1, 1};
+  const std::vector<double> loud(4, 0.2);
+  CHECK(share_of("stopping, equal", stopping({equal}), finds_a_difference) <= 0.05);
+  CHECK(share_of("stopping, equal, two variants", stopping({{1, 1}}), finds_a_difference) <= 0.05);
+  for (const double share : {0.03, 0.1, 0.3}) {
+    CHECK(share_of(fmt::format("stopping, equal, 20% noise, {} in file calls", share),
+                   stopping({.times = equal, .noise = loud, .in_files = std::vector(4, share)}),
+                   finds_a_difference) <= 0.05);
+  }
+  CHECK(share_of("stopping, 20% shorter", stopping({{1, 1, 1, 0.8}}), finds_the_last_faster) >=
+        0.9);
+  CHECK(
+      share_of(
+          "stopping, 20% shorter in file calls, 20% noise",
+          stopping({.times = {1, 1, 1, 0.8}, .noise = loud, .in_files = {0.24, 0.24, 0.24, 0.05}}),
+          finds_the_last_faster) >= 0.9);
+  CHECK(0.7 <= share_of("stopping, 20% shorter outside file calls",
+                        stopping({.times = {1, 1, 1, 0.8}, .in_files = std::vector(4, 0.02)}),
+                        finds_the_last_faster));
 }
 
 TEST_CASE("simulation: a 20% gain under 5% noise is found in at least 90% of experiments") {

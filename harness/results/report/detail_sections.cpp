@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "results/figures.hpp"
-#include "results/sections.hpp"
+#include "results/render/figures.hpp"
+#include "results/report/sections.hpp"
 
 namespace mayfly::results {
 namespace {
@@ -23,11 +23,11 @@ Table variant_columns(const Result& result, const std::string& first_title) {
 
 Table statement_table(const Result& result) {
   Table table = variant_columns(result, "Statement, mean ms");
-  for (const auto& statement : result.variants.front().profile.statements) {
+  for (const auto& statement : result.variants.front().details.statements) {
     const size_t index = table.rows.size();
     table.rows.push_back({statement.text});
     for (const auto& variant : result.variants) {
-      const auto& own = variant.profile.statements;
+      const auto& own = variant.details.statements;
       table.rows.back().emplace_back(
           index < own.size() ? format_milliseconds(own[index].milliseconds) : "-");
     }
@@ -59,7 +59,7 @@ Section latency_section(const Result& result) {
   Table table{
       .columns = {{"Variant", Kind::text}, {"Median ms"}, {"95th pct. ms"}, {"99th pct. ms"}}};
   for (const auto& variant : result.variants) {
-    const auto& latency = variant.profile.latency;
+    const auto& latency = variant.details.latency;
     if (!latency) return {};
     table.rows.push_back({variant.name, format_milliseconds(latency->p50),
                           format_milliseconds(latency->p95), format_milliseconds(latency->p99)});
@@ -75,16 +75,18 @@ Section latency_section(const Result& result) {
 
 Section top_statement_section(const Result& result) {
   Table table{
-      .columns = {{"Variant", Kind::text}, {"Mean ms"}, {"Calls"}, {"Statement", Kind::code}}};
+      .columns = {
+          {"Variant", Kind::text}, {"Total"}, {"Mean ms"}, {"Calls"}, {"Statement", Kind::code}}};
   for (const auto& variant : result.variants) {
-    for (const auto& statement : variant.profile.top_statements) {
-      table.rows.push_back({variant.name, format_milliseconds(statement.milliseconds),
+    for (const auto& statement : variant.details.top_statements) {
+      table.rows.push_back({variant.name, format_seconds(statement.seconds()),
+                            format_milliseconds(statement.milliseconds),
                             format_count(static_cast<double>(statement.calls)), statement.text});
     }
   }
   if (table.rows.empty()) return {};
   return {"Slowest statements",
-          {table, Paragraph{"From pg_stat_statements, in the warm-up round.", true}},
+          {table, Paragraph{"By total time, from pg_stat_statements in the warm-up round.", true}},
           Section::Rank::detail};
 }
 

@@ -1,13 +1,14 @@
-#include "results/charts.hpp"
+#include "results/render/charts.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "results/analysis.hpp"
-#include "results/figures.hpp"
-#include "results/render.hpp"
+#include "results/render/figures.hpp"
+#include "results/render/render.hpp"
 
 namespace mayfly::results {
 namespace {
@@ -15,6 +16,8 @@ namespace {
 constexpr double chart_width = 800;
 constexpr double plot_right = 730;
 constexpr double character_width = 7.9;
+/// Of a bold letter in the widest of the usual fonts.
+constexpr double widest_character = 9.6;
 constexpr size_t longest_label = 36;
 
 /// Maps values to coordinates.
@@ -152,15 +155,19 @@ std::string draw(const IntervalChart& chart) {
   constexpr double top = 20;
   constexpr double pitch = 44;
   const double band = std::log(negligible_factor);
-  const auto ends = [](const Speedup& speedup) {
+  // The file calls give a limit, so their line runs from no change up to it.
+  const auto ends = [](const IntervalChart::Row& row) {
+    const double estimate = row.speedup.estimate();
     const Interval interval =
-        speedup.interval().value_or(Interval{speedup.estimate(), speedup.estimate()});
+        row.by_storage ? Interval{std::min(1.0, *row.by_storage), std::max(1.0, *row.by_storage)}
+                       : row.speedup.interval().value_or(Interval{estimate, estimate});
     return Interval{std::log(interval.low), std::log(interval.high)};
   };
-  Scale x{-2 * band, 2 * band, 0, plot_right};
+  Scale x{-2 * band, 2 * band, 0, plot_right - 20};
   for (const auto& row : chart.rows) {
-    x.low = std::min(x.low, std::max(ends(row.speedup).low - band, -std::log(1000)));
-    x.high = std::max(x.high, std::min(ends(row.speedup).high + band, std::log(1000)));
+    const Interval shown = ends(row);
+    x.low = std::min(x.low, std::max(shown.low - band, -std::log(1000)));
+    x.high = std::max(x.high, std::min(shown.high + band, std::log(1000)));
     x.from = std::max({x.from, label_end(row.label), label_end(row.detail)});
   }
   const double bottom = top + pitch * static_cast<double>(chart.rows.size());
@@ -173,16 +180,20 @@ std::string draw(const IntervalChart& chart) {
   svg.line("axis", x(0), top, x(0), bottom);
 
   double y = top + pitch / 2;
-  for (const auto& [label, detail, speedup] : chart.rows) {
-    const std::string verdict = verdict_name(speedup.verdict());
-    svg.text("", 0, y - 8, shorten(label, longest_label));
-    svg.text("faint", 0, y + 9, shorten(detail, longest_label));
-    svg.line("range " + verdict, x(ends(speedup).low), y, x(ends(speedup).high), y);
-    svg.dot("point " + verdict, x(std::log(speedup.estimate())), y, 6, verdict);
-    svg.text("strong end " + verdict, chart_width, y, format_factor(speedup.estimate()));
+  for (const auto& row : chart.rows) {
+    const std::string verdict = verdict_name(row.verdict);
+    const double factor = row.by_storage.value_or(row.speedup.estimate());
+    svg.text("", 0, y - 8, shorten(row.label, longest_label));
+    svg.text("faint", 0, y + 9, shorten(row.detail, longest_label));
+    svg.line((row.by_storage ? "range limit " : "range ") + verdict, x(ends(row).low), y,
+             x(ends(row).high), y);
+    svg.dot("point " + verdict, x(std::log(factor)), y, 6, verdict);
+    svg.text("strong end " + verdict, chart_width, y - (row.by_storage ? 8 : 0),
+             format_factor(factor));
+    if (row.by_storage) svg.text("faint end", chart_width, y + 9, "by file calls");
     y += pitch;
   }
-  return svg.finish(bottom + 22, "Speed-ups with their 95% intervals");
+  return svg.finish(bottom + 22, "Speed-ups, with their 95% intervals or their limits");
 }
 
 std::string draw(const BreakEvenChart& chart) {
@@ -190,7 +201,9 @@ std::string draw(const BreakEvenChart& chart) {
   constexpr double bottom = 200;
   const double slope = 1 - 1 / chart.speedup;
   const double dearest = std::max(chart.first_cost, chart.cached_cost);
-  const Scale x{0, 2 * dearest / slope, 64, 655};
+  constexpr std::string_view cached_label = "from the snapshot";
+  const Scale x{0, 2 * dearest / slope, 64,
+                chart_width - 8 - widest_character * cached_label.size()};
   const Scale y{-1.05 * dearest, 2.05 * dearest, bottom, top};
   Svg svg;
   svg.text("faint", 0, 8, "Time saved by a new server");
@@ -203,7 +216,8 @@ std::string draw(const BreakEvenChart& chart) {
   svg.text("faint middle", (x.from + x.to) / 2, bottom + 32,
            fmt::format("Length of the suite on the running {} cluster", chart.baseline));
 
-  const auto plot = [&](const std::string& style, const char* label, double cost, double shift) {
+  const auto plot = [&](const std::string& style, const std::string& label, double cost,
+                        double shift) {
     const double length = break_even_length(cost, chart.speedup);
     const double end = y(slope * x.high - cost);
     svg.line("range " + style, x(0), y(-cost), x.to, end);
@@ -211,9 +225,28 @@ std::string draw(const BreakEvenChart& chart) {
     svg.dot("point " + style, x(length), y(0), 6, label);
     svg.text("strong " + style, x(length) + 6, y(0) + 16 + shift / 8, format_seconds(length));
   };
-  plot("first", "with initdb", chart.first_cost, 8);
-  if (chart.cached_cost != 0) plot("cached", "from the snapshot", chart.cached_cost, -8);
+  plot("first", "initdb and seeding", chart.first_cost, 8);
+  if (chart.cached_cost != 0) plot("cached", std::string(cached_label), chart.cached_cost, -8);
   return svg.finish(bottom + 42, "Time saved by the length of the suite");
+}
+
+std::string draw(const ShareChart& chart) {
+  constexpr double pitch = 26;
+  constexpr std::array styles{"start-up", "tests", "run"};  // In the order of Owner.
+  Scale x{0, 1e-9, 0, plot_right};
+  for (const auto& bar : chart.bars) {
+    x.high = std::max(x.high, bar.share);
+    x.from = std::max(x.from, label_end(bar.label));
+  }
+  Svg svg;
+  double y = pitch / 2;
+  for (const auto& [label, share, owner] : chart.bars) {
+    svg.text("", 0, y, label);
+    svg.box(styles.at(static_cast<size_t>(owner)), x(0), x(share) + 1, y - 9, 18);
+    svg.text("strong", x(share) + 8, y, format_share(share));
+    y += pitch;
+  }
+  return svg.finish(y - pitch / 2, "Each part's share of the total time");
 }
 
 }  // namespace mayfly::results

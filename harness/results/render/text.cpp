@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "base/strings.hpp"
-#include "results/render.hpp"
+#include "results/render/render.hpp"
 
 namespace mayfly::results {
 namespace {
@@ -54,7 +54,13 @@ class Terminal {
   [[nodiscard]] std::string section(const Section& section) const {
     std::vector<std::string> parts;
     for (const auto& block : section.blocks) {
-      if (auto text = std::visit(*this, block); !text.empty()) parts.push_back(std::move(text));
+      const std::string text = std::visit(*this, block);
+      // Code stays with the paragraph that leads up to it.
+      if (std::holds_alternative<Code>(block) && !parts.empty()) {
+        parts.back() += text;
+      } else if (!text.empty()) {
+        parts.push_back(text);
+      }
     }
     return "\n" + prose(section.title, bold, "") + join(parts, "\n");
   }

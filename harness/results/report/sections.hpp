@@ -1,7 +1,7 @@
 #pragma once
 
 #include "results/analysis.hpp"
-#include "results/document.hpp"
+#include "results/render/document.hpp"
 
 // The parts of a report. Each needs a finished round, and has no blocks where it has nothing to
 // say.

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "results/charts.hpp"
-#include "results/render.hpp"
+#include "results/render/charts.hpp"
+#include "results/render/render.hpp"
 
 namespace mayfly::results {
 namespace {
@@ -51,9 +51,11 @@ text { fill: currentColor; dominant-baseline: central; }
 .band { fill: var(--band); }
 .start-up { fill: var(--orange); }
 .run { fill: var(--bar); }
+.tests { fill: var(--faint); }
 .teardown { fill: var(--purple); }
 .trial { fill: var(--ink); stroke: var(--card); }
 .range { stroke: currentColor; stroke-width: 3; stroke-linecap: round; }
+.limit { stroke-dasharray: 1 6; }
 .point { fill: currentColor; stroke: var(--card); stroke-width: 2; }
 .faster { color: var(--green); }
 .slower { color: var(--red); }

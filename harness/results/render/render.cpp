@@ -1,4 +1,4 @@
-#include "results/render.hpp"
+#include "results/render/render.hpp"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "base/strings.hpp"
-#include "results/render.hpp"
+#include "results/render/render.hpp"
 
 namespace mayfly::results {
 namespace {

@@ -1,4 +1,4 @@
-#include "results/figures.hpp"
+#include "results/render/figures.hpp"
 
 #include <fmt/core.h>
 

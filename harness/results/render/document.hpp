@@ -58,6 +58,8 @@ struct IntervalChart {
     std::string label;
     std::string detail;
     Speedup speedup;
+    Verdict verdict = Verdict::inconclusive;
+    std::optional<double> by_storage;  ///< The factor that the file calls give, if they decided.
   };
   std::vector<Row> rows;
 };
@@ -70,8 +72,20 @@ struct BreakEvenChart {
   double cached_cost = 0;  ///< 0 for none.
 };
 
+/// The parts of one run, as shares of its total.
+struct ShareChart {
+  enum class Owner { mayfly, tests, database };
+  struct Bar {
+    std::string label;
+    double share = 0;
+    Owner owner = Owner::database;
+  };
+  std::vector<Bar> bars;
+};
+
 /// Charts repeat what a table says, so a renderer may leave them out.
-using Block = std::variant<Paragraph, List, Code, Table, PhaseChart, IntervalChart, BreakEvenChart>;
+using Block = std::variant<Paragraph, List, Code, Table, PhaseChart, IntervalChart, BreakEvenChart,
+                           ShareChart>;
 
 struct Section {
   enum class Rank {

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "base/layout.hpp"
-#include "results/document.hpp"
+#include "results/render/document.hpp"
 
 namespace mayfly::results {
 
