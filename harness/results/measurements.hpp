@@ -84,7 +84,8 @@ struct StatementTime {
 enum class Work { query, commit, truncate, ddl, create_database, connect };
 
 /// Their names in JSON, in the order of Work.
-inline constexpr std::array work_names{"query", "commit", "truncate", "ddl", "create_database", "connect"};
+inline constexpr std::array work_names{"query", "commit",          "truncate",
+                                       "ddl",   "create_database", "connect"};
 
 struct WorkTime {
   double seconds = 0;

@@ -47,8 +47,8 @@ DATABASE = "CREATE DATABASE d:client_id TEMPLATE template0; DROP DATABASE d:clie
 COMPUTE = "SELECT count(md5(a.id::text || b)) FROM accounts a, generate_series(1, 10) b;"
 
 WORKLOADS = {
-    "commit": Workload("Single-row commits", 1, 4000, COMMIT),
-    "transfer": Workload("Transactions of two writes", 8, 400, TRANSFER),
+    "commit": Workload("Single-row commits", 1, 6000, COMMIT),
+    "transfer": Workload("Transactions of two writes", 8, 300, TRANSFER),
     "ddl": Workload("DDL", 1, 150, DDL),
     "truncate": Workload("`TRUNCATE` of ten tables", 1, 40, TRUNCATE),
     "truncates": Workload("`TRUNCATE` of ten tables", 4, 15, TRUNCATE),
@@ -56,7 +56,7 @@ WORKLOADS = {
     "sort": Workload("Sorts in temporary files", 2, 3, SORT),
     "database": Workload("`CREATE` and `DROP DATABASE`", 1, 15, DATABASE),
     "databases": Workload("`CREATE` and `DROP DATABASE`", 4, 5, DATABASE),
-    "compute": Workload("CPU-bound queries", 1, 12, COMPUTE),
+    "compute": Workload("CPU-bound queries", 1, 6, COMPUTE),
 }
 
 

@@ -41,7 +41,7 @@ int run_profile(Config config, ReportFiles reports, const std::vector<std::strin
   results::Profile profile = begin_profile(sandbox, words);
   meter.start(sandbox, true);
   Stopwatch watch;
-  const CommandResult result = run_in(sandbox, words);
+  const CommandResult result = run_in(sandbox, words, config);
   profile.trial.run = watch.seconds();
   profile.trial.storage = meter.storage();
   profile.database = meter.database();

@@ -23,7 +23,9 @@ std::string length_text(double cost, const BreakEven& point) {
     return format_seconds(break_even_length(cost, factor));
   };
   if (!interval && !runs.is_by_storage) return "unsure";
-  const double best = runs.is_by_storage ? runs.factor() : interval->high;
+  const double best = !runs.is_by_storage ? interval->high
+                      : is_proven(point)  ? runs.factor()
+                                          : runs.storage->bounds().high;
   if (best <= 1) return "never";
   if (!is_proven(point)) return length(best) + " or never";
   if (runs.is_by_storage) return length(best) + " or more";

@@ -101,19 +101,26 @@ std::string ram_headline(const Analysis& analysis, const Comparison& ram) {
 void judge_ram(Section& section, const Analysis& analysis, const Comparison& ram) {
   section.title = ram_headline(analysis, ram);
   const auto own = analysis.overhead(ram);
-  const double own_gain = own && own->verdict == Verdict::faster ? saved_seconds(*own) : 0;
-  if (own_gain > 0) {
+  const double own_gain = own ? saved_seconds(*own) : 0;
+  const bool own_gain_is_proven = own && own->verdict == Verdict::faster;
+  if (own_gain_is_proven) {
     section.title +=
         fmt::format(" It {}takes {} off mayfly's own start and teardown.",
                     ram.verdict == Verdict::faster ? "also " : "", format_seconds(own_gain));
   }
-  const bool own_gain_matters =
+  const bool own_gain_decides =
+      ram.verdict == Verdict::same &&
       own_gain > saved_share(negligible_factor) * mean(samples(*ram.baseline, &Trial::total));
   const std::string room = format_bytes(ram.variant->peak_bytes);
-  if (ram.verdict == Verdict::faster || (ram.verdict == Verdict::same && own_gain_matters)) {
+  if (ram.verdict == Verdict::faster || (own_gain_decides && own_gain_is_proven)) {
     recommend(section, fmt::format("Use tmpfs, which needs {} of memory:", room), *ram.variant);
   } else if (ram.verdict == Verdict::inconclusive) {
     section.blocks.emplace_back(Paragraph{how_to_settle(ram)});
+  } else if (own_gain_decides) {
+    section.blocks.emplace_back(Paragraph{fmt::format(
+        "Either storage will do for the run. tmpfs needs {} of memory, and may start and stop "
+        "sooner.",
+        room)});
   } else {
     recommend(section, fmt::format("Use disk, which spares {} of memory:", room), *ram.baseline);
   }
