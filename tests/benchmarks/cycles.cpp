@@ -2,6 +2,9 @@
 // insert 100 rows, run SQL, give it back.
 //
 //   cycles pool|template|file_copy WORKERS CYCLES [SQL]   prints the seconds for each cycle
+//   cycles reset|state WORKERS CYCLES [SQL]               the same under one name for each worker,
+//                                                         with a reset to the fixtures or to
+//                                                         `saved`
 //   cycles lease WORKERS CYCLES                           the same, with no connection
 //   cycles hand_out 1 CYCLES                              prints the median seconds of a hand-out
 
@@ -31,6 +34,12 @@ void cycle(const std::string& method, const std::string& sql) {
   if (method == "pool" || method == "lease") {
     const Database database;
     if (method == "pool") test(database.name(), sql);
+    return;
+  }
+  if (method == "reset" || method == "state") {
+    thread_local const Database database;
+    test(database.name(), sql);
+    reset(database.name(), method == "state" ? "saved" : "");
     return;
   }
   thread_local postgres::Connection admin = connect("postgres");

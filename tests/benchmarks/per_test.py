@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """A database per test: the pool against CREATE DATABASE and DROP, on one server.
 
-Usage: per_test.py [small] [wide] [deep] [update] [pytest] [steady]
+Usage: per_test.py [small] [wide] [deep] [update] [reset] [pytest] [steady]
 
 The `pytest` part needs an ordinary user, pagila, and pytest-postgresql and psycopg in this Python.
 """
@@ -79,6 +79,13 @@ def measure_on_server(name: str) -> None:
     print(f"A waiting database is handed out in {client('hand_out', 1, 51) * 1000:.2f} ms\n")
 
 
+def measure_resets() -> None:
+    seconds_to_save = timed([MAYFLY, "save", "saved"])
+    trials = {way: partial(client, way, 1, POOL_CYCLES) for way in ("pool", "reset", "state")}
+    seconds = [*in_turns(trials, rounds=3).values(), seconds_to_save]
+    print_table(["Fresh", "Reset", "Reset to a state", "Save"], [[*map(milliseconds, seconds)]])
+
+
 def watch_resources() -> None:
     worker = Path(f"/proc/{os.getppid()}")
     rows = []
@@ -113,7 +120,8 @@ def measure_pytest(folder: Path) -> None:
 
 def main(parts: list[str]) -> None:
     if parts[:1] == ["--inside"]:
-        watch_resources() if parts[1] == "steady" else measure_on_server(parts[1])
+        special = {"steady": watch_resources, "reset": measure_resets}
+        special.get(parts[1], partial(measure_on_server, parts[1]))()
         return
     with tempfile.TemporaryDirectory(dir="/dev/shm") as scratch:
         for part in parts or CASES:
@@ -121,7 +129,7 @@ def main(parts: list[str]) -> None:
                 measure_pytest(Path(scratch))
                 continue
             fixture = Path(scratch, "fixture.sql")
-            fixture.write_text(CASES["small" if part == "steady" else part][1])
+            fixture.write_text(CASES.get(part, CASES["small"])[1])
             inside = [sys.executable, __file__, "--inside", part]
             subprocess.run([MAYFLY, "run", "--fixture", str(fixture), "--", *inside], check=True)
 
