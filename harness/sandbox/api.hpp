@@ -13,13 +13,7 @@ class LeaseApi {
  public:
   /// `databases` must outlive it, and the destructor waits for the calls that are running. Clients
   /// are sent to `endpoint`. Where that is a socket, so is this. `patterns` are those of --env.
-  LeaseApi(pool::Databases& databases, postgres::Endpoint endpoint, Environment patterns = {});
-  LeaseApi(const postgres::Cluster& cluster, const postgres::Server& server,
-           const snapshot::Snapshot& snapshot, postgres::Endpoint endpoint)
-      : LeaseApi(*new pool::Databases(cluster, server, snapshot), std::move(endpoint)) {
-    own_.reset(&databases_);
-  }
-  void stop() { databases_.stop(); }
+  LeaseApi(pool::Databases& databases, postgres::Endpoint endpoint, Environment patterns);
 
   [[nodiscard]] const std::string& url() const { return url_; }
 
@@ -31,7 +25,6 @@ class LeaseApi {
   [[nodiscard]] formats::HttpResponse done(const std::optional<pool::Kept>& kept) const;
   [[nodiscard]] formats::Json::Object address_of(const std::string& database) const;
 
-  std::unique_ptr<pool::Databases> own_;
   pool::Databases& databases_;
   postgres::Endpoint endpoint_;
   Environment patterns_;
