@@ -26,17 +26,18 @@ constexpr std::array clock_functions{
     "GetSQLCurrentDate", "GetSQLCurrentTime", "GetSQLCurrentTimestamp", "GetSQLLocalTime",
     "GetSQLLocalTimestamp",
     // Functions of SQL, and those behind system views that have a column of times.
+    // pg_prepared_statements is left out, as mayfly reads it after a folder of migrations.
     "now", "statement_timestamp", "clock_timestamp", "timeofday", "uuidv7", "uuidv7_interval",
     "timetz_zone", "pg_postmaster_start_time", "pg_conf_load_time", "pg_xact_commit_timestamp",
     "pg_xact_commit_timestamp_origin", "pg_last_committed_xact", "pg_control_system",
-    "pg_control_checkpoint", "pg_cursor", "pg_prepared_statement", "pg_prepared_xact",
-    "pg_stat_file", "pg_stat_file_1arg", "pg_ls_waldir", "pg_ls_logdir", "pg_stat_get_activity",
-    "pg_stat_get_backend_start", "pg_stat_get_backend_activity_start",
-    "pg_stat_get_backend_xact_start", "pg_stat_get_snapshot_timestamp", "pg_stat_get_archiver",
-    "pg_stat_get_wal", "pg_stat_get_slru", "pg_stat_get_io", "pg_stat_get_db_stat_reset_time",
-    "pg_stat_get_bgwriter_stat_reset_time", "pg_stat_get_checkpointer_stat_reset_time",
-    "pg_stat_get_last_vacuum_time", "pg_stat_get_last_analyze_time", "pg_stat_get_lastscan",
-    "pg_timezone_names", "pg_timezone_abbrevs", "pg_timezone_abbrevs_abbrevs"};
+    "pg_control_checkpoint", "pg_cursor", "pg_prepared_xact", "pg_stat_file", "pg_stat_file_1arg",
+    "pg_ls_waldir", "pg_ls_logdir", "pg_stat_get_activity", "pg_stat_get_backend_start",
+    "pg_stat_get_backend_activity_start", "pg_stat_get_backend_xact_start",
+    "pg_stat_get_snapshot_timestamp", "pg_stat_get_archiver", "pg_stat_get_wal", "pg_stat_get_slru",
+    "pg_stat_get_io", "pg_stat_get_db_stat_reset_time", "pg_stat_get_bgwriter_stat_reset_time",
+    "pg_stat_get_checkpointer_stat_reset_time", "pg_stat_get_last_vacuum_time",
+    "pg_stat_get_last_analyze_time", "pg_stat_get_lastscan", "pg_timezone_names",
+    "pg_timezone_abbrevs", "pg_timezone_abbrevs_abbrevs"};
 
 /// They time their own work, or seed random numbers.
 constexpr std::array timekeeping_libraries{"/libcrypto.", "/libssl.",      "/libpq.",
