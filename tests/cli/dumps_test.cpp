@@ -83,14 +83,17 @@ TEST_CASE_FIXTURE(Dumps, "a newer PostgreSQL's dumps load") {
   // The suite's own version, unless another is named.
   const std::string newer = inherited_variable("MAYFLY_TEST_NEWER_PG")
                                 .value_or(inherited_variable("MAYFLY_PG").value_or(""));
+  const fs::path bin = postgres::find_installation(newer).bin;
   dump(hosted +
            std::string(
                R"(grant anon to reader; grant all on t to later; revoke truncate on t from later;
          create table p (n int not null) partition by list (n); create table p1 partition of p default;
          insert into p values (1); select lo_from_bytea(77777, 'abc'))"),
-       "pg_dump -Fc -f a.dump; pg_dump -Fc -Z0 -f raw.dump; pg_dump -Ft -f a.tar; pg_dump -Fd -f "
-       "folder; pg_dump -f a.sql; pg_dumpall -f all.sql",
-       {"--pg", postgres::find_installation(newer).bin});
+       "PATH=" + shell_quote(bin.string()) +
+           ":$PATH; pg_dump -Fc -f a.dump; pg_dump -Fc -Z0 -f raw.dump; pg_dump -Ft -f a.tar; "
+           "pg_dump -Fd -f "
+           "folder; pg_dump -f a.sql; pg_dumpall -f all.sql",
+       {"--pg", bin});
   for (const char* file : {"a.dump", "raw.dump", "a.tar", "folder", "a.sql", "all.sql"}) {
     CAPTURE(file);
     CHECK(query("select t.n + p.n, encode(lo_get(77777), 'escape'), has_table_privilege('later', "
