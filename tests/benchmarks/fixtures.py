@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times fixtures and the cache. Usage: fixtures.py [migrations|cached|csv|yaml|scale|memory]..."""
+"""Times fixtures and the cache. Usage: fixtures.py [migrations|cached|reads|csv|yaml|...]..."""
 
 import contextlib
 import itertools
@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -47,7 +48,7 @@ def cached(*fixtures: str | Path) -> Trial:
 def compare(title: str, trials: dict[str, Trial], rounds: int) -> None:
     times = in_turns(trials, rounds)
     first = next(iter(times.values()))
-    rows = [[name, milliseconds(time), f"{time / first:.2f}"] for name, time in times.items()]
+    rows = [[name, milliseconds(took), f"{took / first:.2f}"] for name, took in times.items()]
     print_table([title, "Time", "Ratio"], rows)
 
 
@@ -84,6 +85,27 @@ def cached_starts() -> None:
         "pagila": cached(pagila / "pagila-schema.sql", pagila / "pagila-data.sql"),
     }
     compare("Cached mayfly run", trials, 60)
+
+
+def reads() -> None:
+    """Cached starts whose fixtures would take long to hash."""
+    for n in range(3000):
+        write(f"package{n // 30}/module{n}.txt", [f"{n}\n" * 2000])
+    command = "cat package*/* | wc -c; psql -Xc 'create table t ()'"
+    write("command.yaml", [f"fixtures:\n- command: {command}\n"])
+    large = write(
+        "large.sql", itertools.chain([TABLE], itertools.repeat(f"--{'x' * 1021}\n", 2**18))
+    )
+    # A file's digest is remembered once the file has held still for two seconds.
+    time.sleep(2)
+    trials = {
+        "empty": cached(),
+        "a command that read 3,000 files": lambda: timed(
+            [MAYFLY, "run", "--config", "command.yaml", "true"]
+        ),
+        "256 MB of SQL, all comments but one table": cached(large),
+    }
+    compare("Cached mayfly run", trials, 20)
 
 
 def csv_lines(count: int) -> Iterable[str]:
@@ -169,6 +191,7 @@ def main() -> None:
     parts: dict[str, Callable[[], None]] = {
         "migrations": migrations,
         "cached": cached_starts,
+        "reads": reads,
         "csv": csv,
         "yaml": yaml,
         "scale": scale,
