@@ -21,7 +21,7 @@ std::string framed(const Pairs& pairs) {
 Recipe make_recipe(const SnapshotSpec& spec, const snapshot::CacheOptions& cache) {
   const auto digests = std::make_shared<const DigestMemory>(
       spec.fixtures.empty() ? fs::path() : snapshot::digest_table(cache));
-  fixture::Plan plan = fixture::plan_fixtures(spec.fixtures);
+  fixture::Plan plan = fixture::plan_fixtures(spec.fixtures, *digests);
   Recipe recipe{.installation = postgres::find_installation(spec.postgres),
                 .spec = spec,
                 .steps = std::move(plan.steps),

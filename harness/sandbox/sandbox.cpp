@@ -38,7 +38,7 @@ void sweep_elsewhere(const StorageOptions& options, const fs::path& taken) {
 }  // namespace
 
 Sandbox::Sandbox(SandboxOptions options) : options_(std::move(options)) {
-  const builder::Recipe recipe = builder::make_recipe(options_.spec);
+  const builder::Recipe recipe = builder::make_recipe(options_.spec, options_.run.cache);
   key_ = recipe.key();
   builder::Builder builder(
       recipe, {options_.run.cache, options_.run.notify, options_.run.network.socket_only},

@@ -1,5 +1,6 @@
 #include "os/file_digest.hpp"
 #include "os/listener.hpp"
+#include "probe/programs.hpp"
 #include "support/cached.hpp"
 
 namespace mayfly::testing {
@@ -159,6 +160,12 @@ TEST_CASE_FIXTURE(Reading, "what cannot be recorded runs every time, and says wh
   CHECK(start() == "miss 1");
   CHECK(start() == "miss 1");
   CHECK_CONTAINS(said, "a.sql: it runs a shell command");
+}
+
+TEST_CASE("a static program is told from a dynamic one") {
+  CHECK(probe::bypasses_c_library("/sbin/ldconfig"));
+  CHECK_FALSE(probe::bypasses_c_library("/bin/sh"));
+  CHECK_FALSE(probe::bypasses_c_library(source_folder() / "tests/run"));
 }
 
 TEST_CASE_FIXTURE(TempFolder, "a remembered digest never hides an edit") {

@@ -93,6 +93,21 @@ TEST_CASE_FIXTURE(Cached, "an appended step sees what it would see in a full bui
   }
 }
 
+TEST_CASE_FIXTURE(Cached, "no snapshot cuts a migration tool's session short") {
+  write("mayfly.yaml", "fixtures: [m]");
+  // It is large enough for a snapshot to be wanted after it.
+  write("m/1_a.sql", "-- migrate:up\nset work_mem = 777; -- " + std::string(200000, 'x') +
+                         "\n-- migrate:down\n");
+  REQUIRE(query("select 1") == "1");
+  write(
+      "m/2_b.sql",
+      "-- migrate:up\ncreate table t as select 1, current_setting('work_mem');\n-- migrate:down\n");
+  CHECK(start() == "miss 1|777kB");
+  alter("m/2_b.sql", "select 1", "select 2");
+  CHECK(start() == "miss 2|777kB");
+  CHECK(start() == "hit 2|777kB");
+}
+
 TEST_CASE_FIXTURE(Cached, "further databases are cached by their own reads and their own time") {
   write("mayfly.yaml", R"(fixtures: [sql: create view t as select 1]
 databases:

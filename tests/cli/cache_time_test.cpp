@@ -62,6 +62,7 @@ TEST_CASE_FIXTURE(Timed, "a command expires unless all that it leaves is a schem
   CHECK_FALSE(command_expires(journal));
   CHECK(command_expires(journal + "insert into t values ('2001-01-01')"));
   CHECK(command_expires(journal + "create view v as select date 'today'"));
+  CHECK(command_expires(fmt::format("create view v as select {}", std::time(nullptr))));
   CHECK(command_expires("create view v as select '$(date +%N)'"));
 }
 
