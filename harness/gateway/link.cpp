@@ -140,7 +140,12 @@ SessionState Link::take_state() {
   SessionState state = current_state();
   state.begin = facts ? facts->begin : "BEGIN";
   if (inside) {
-    state.local_settings = missing_from(state.settings, inside->settings);
+    for (auto& setting : missing_from(state.settings, inside->settings)) {
+      // A transaction that has written was rolled back, so only its text can tell.
+      const bool is_local =
+          !facts->has_written || !set_for_session_.contains(to_lower(setting.first));
+      (is_local ? state.local_settings : state.settings).push_back(std::move(setting));
+    }
     state.uncarried = inside->uncarried;
     for (const auto& lock : missing_from(state.locks, inside->locks)) {
       state.uncarried.push_back("the advisory lock " + lock.key);
@@ -246,6 +251,13 @@ void Link::forget_unnamed() {
 }
 
 void Link::note_text(std::string_view sql) {
+  for (const auto& [name, is_local] : set_statements(sql)) {
+    if (is_local) {
+      set_for_session_.erase(name);
+    } else {
+      set_for_session_.insert(name);
+    }
+  }
   const CustomNames names = custom_names(sql);
   directory_.add_custom_names(names.certain);
   for (const auto& name : names.possible) note_parameter(name);

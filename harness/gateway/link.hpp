@@ -103,7 +103,8 @@ class Link : public Member {
   std::string client_key_;
   Reported reported_;  ///< As the client knows them.
   std::set<std::string> custom_names_;
-  std::optional<SessionState> state_;  ///< From pack() until the next backend has it.
+  std::set<std::string> set_for_session_;  ///< The settings whose last SET was not SET LOCAL.
+  std::optional<SessionState> state_;      ///< From pack() until the next backend has it.
   bool keeps_transaction_ = false;
   std::exception_ptr failure_;
 };

@@ -211,6 +211,20 @@ std::optional<std::string> prepared_body(std::string_view sql, std::string_view 
   return body;
 }
 
+std::vector<std::pair<std::string, bool>> set_statements(std::string_view sql) {
+  std::vector<std::pair<std::string, bool>> settings;
+  if (!mentions(sql, "set")) return settings;
+  for (Tokens& tokens : statements_of(sql)) {
+    if (!tokens.take("set")) continue;
+    const bool is_local = !tokens.take("session") && tokens.take("local");
+    std::string name = tokens.take_name().value_or("");
+    while (tokens.take(".")) name += "." + tokens.take_name().value_or("");
+    if (name == "time") name = "timezone";
+    settings.emplace_back(to_lower(name), is_local);
+  }
+  return settings;
+}
+
 std::optional<std::string> dropped_database(std::string_view sql) {
   if (!mentions(sql, "database") || !mentions(sql, "drop")) return std::nullopt;
   for (Tokens& tokens : statements_of(sql)) {

@@ -45,6 +45,9 @@ std::vector<std::string> prepared_names(std::string_view sql);
 /// What follows AS in the last PREPARE of `name`. PostgreSQL records the whole query around it.
 std::optional<std::string> prepared_body(std::string_view sql, std::string_view name);
 
+/// The setting that each SET statement names, and whether it is SET LOCAL.
+std::vector<std::pair<std::string, bool>> set_statements(std::string_view sql);
+
 /// The name in DROP DATABASE.
 std::optional<std::string> dropped_database(std::string_view sql);
 
