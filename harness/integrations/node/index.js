@@ -1,50 +1,26 @@
 "use strict";
 
-const http = require("node:http");
-
-/**
- * @param {http.Agent} agent
- * @param {string} api
- * @param {string} method
- * @param {string} path
- * @returns {Promise<string>} the body
- */
-function request(agent, api, method, path) {
-  const { protocol, hostname, port, pathname } = new URL(api);
-  const place =
-    protocol === "http+unix:" ? { socketPath: decodeURIComponent(hostname) } : { hostname, port };
-  return new Promise((resolve, reject) => {
-    const sent = http.request({ ...place, agent, method, path: pathname + path }, (response) => {
-      let body = "";
-      response.setEncoding("utf8");
-      response.on("data", (part) => (body += part));
-      response.on("end", () => resolve(body));
-      response.on("error", reject);
-    });
-    sent.on("error", reject).end();
-  });
-}
+const { open, lease } = require("./lib/database");
+const { start } = require("./lib/server");
+const { resetFileDatabase } = require("./lib/test-file");
 
 /** @type {typeof import("./index").freshDatabase} */
-async function freshDatabase() {
-  const api = process.env.MAYFLY_API;
-  if (!api) throw new Error("MAYFLY_API is not set; run this as `mayfly run -- npm test`");
-  // The lease lasts as long as this agent's one connection, which does not keep Node running.
-  const agent = new http.Agent({ keepAlive: true, maxSockets: 1 });
-  const database = JSON.parse(await request(agent, api, "POST", "/databases?until=close"));
-  if (database.error) {
-    agent.destroy();
-    throw new Error(`mayfly: ${database.error}`);
-  }
-  const release = async () => {
-    await request(agent, api, "DELETE", `/databases/${database.name}`).finally(() => agent.destroy());
+async function freshDatabase(origin = {}) {
+  await start();
+  const held = await lease(origin);
+  const database = open(held);
+  const { name, url, host, port, user, password } = held.address;
+  return {
+    ...{ name, url, host, port, user, password },
+    reset: (state) => database.reset(state),
+    save: (state) => database.save(state),
+    release: () => database.release(),
   };
-  return { ...database, release };
 }
 
 /** @type {typeof import("./index").withDatabase} */
-async function withDatabase(body) {
-  const database = await freshDatabase();
+async function withDatabase(body, origin) {
+  const database = await freshDatabase(origin);
   try {
     return await body(database);
   } finally {
@@ -52,4 +28,19 @@ async function withDatabase(body) {
   }
 }
 
-module.exports = { freshDatabase, withDatabase };
+/**
+ * It declares no parameter, or Jest would take it for a hook that calls `done`.
+ * @param {unknown[]} given
+ */
+async function reset(...given) {
+  await start();
+  await resetFileDatabase(typeof given[0] === "string" ? given[0] : undefined);
+}
+
+/** @type {typeof import("./index").save} */
+async function save(state) {
+  await start();
+  await open().save(state);
+}
+
+module.exports = { start, freshDatabase, withDatabase, reset, save };

@@ -1,4 +1,4 @@
-// mayfly run -- node --test notes.node.mjs
+// node --test notes.node.mjs
 
 import assert from "node:assert/strict";
 import { test } from "node:test";

@@ -1,0 +1,1 @@
+module.exports = { preset: "mayfly-postgres/jest", testMatch: ["**/*.test.js"] };

@@ -1,0 +1,3 @@
+import mayfly from "mayfly-postgres/vitest";
+
+export default { plugins: [mayfly()], test: { include: ["*.vitest.mjs"] } };

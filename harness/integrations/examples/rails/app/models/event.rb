@@ -1,0 +1,5 @@
+# frozen_string_literal: true
+
+class Event < ActiveRecord::Base
+  establish_connection :events
+end

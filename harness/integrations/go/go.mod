@@ -1,0 +1,3 @@
+module example.com/mayfly
+
+go 1.18
