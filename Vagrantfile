@@ -26,7 +26,7 @@ serve = lambda do |vm, listen:, **forwarding|
     ansible.playbook = "provisioning/playbook.yml"
     ansible.install = false
     ansible.compatibility_mode = "2.0"
-    ansible.extra_vars = { mayfly_listen: listen, mayfly_client_host: "127.0.0.1",
+    ansible.extra_vars = { mayfly_gateway: true, mayfly_listen: listen, mayfly_client_host: "127.0.0.1",
                            mayfly_client_port: machine["host_port"] }
     ansible.raw_arguments = ["--extra-vars=@#{settings_file}"] unless settings.empty?
   end
@@ -38,8 +38,9 @@ Vagrant.configure("2") do |config|
 
   # Windows seldom has rsync; there VirtualBox shares the folder itself.
   if Vagrant::Util::Which.which("rsync")
-    config.vm.synced_folder ".", "/vagrant", type: "rsync", rsync__exclude: [".git", "/build*/*"],
-                                             rsync__args: %w[--archive --delete --copy-links --include=/build*/*.deb]
+    config.vm.synced_folder ".", "/vagrant", type: "rsync", rsync__exclude: [".git", "/build*/**"],
+                                             rsync__args: %w[--archive --delete --copy-links --include=/build*/*.deb
+                                                             --include=/build/packages/ --include=/build/packages/*.deb]
     config.trigger.before :provision, name: "Sync the folder, which `vagrant provision` omits" do |trigger|
       trigger.ruby { |env, _machine| env.cli("rsync") }
     end

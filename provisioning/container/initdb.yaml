@@ -1,3 +1,2 @@
 fixtures:
   - command: [mayfly-initdb]
-    inputs: [/docker-entrypoint-initdb.d]

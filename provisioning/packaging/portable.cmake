@@ -14,8 +14,6 @@ set(libraries $ENV{MAYFLY_LIBRARIES}/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE})
 set(CMAKE_PREFIX_PATH /usr ${libraries}/cmake)
 set(ENV{PKG_CONFIG_SYSROOT_DIR} $ENV{MAYFLY_LIBRARIES})
 set(ENV{PKG_CONFIG_LIBDIR} ${libraries}/pkgconfig)
-# libpq's file requires OpenSSL's, which matters only to a program that links it.
-set(ENV{PKG_CONFIG_MAXIMUM_TRAVERSE_DEPTH} 1)
 
 set(CMAKE_CXX_FLAGS_INIT "-fPIE -ffunction-sections -fdata-sections -fstack-protector-strong")
 set(CMAKE_EXE_LINKER_FLAGS_INIT "-pie -static-libstdc++ -static-libgcc -Wl,--gc-sections,-z,relro")

@@ -12,7 +12,8 @@ new_root() {
   archive=$root/build/roots/$(printf %s "$*" | tr -c 'a-z0-9' -).tar
   if [[ ! -f $archive ]]; then
     mkdir -p "${archive%/*}"
-    quietly mmdebstrap --variant=essential --dpkgopt=force-unsafe-io "${@:2}" "$1" "$work/root.tar"
+    quietly mmdebstrap --variant=essential --include=mount --dpkgopt=force-unsafe-io "${@:2}" \
+      "$1" "$work/root.tar"
     mv "$work/root.tar" "$archive"
   fi
   system=$(mktemp -d "$work/$1.XXXXXX")

@@ -1,7 +1,7 @@
 ---
 # Paths on the controller are absolute, or relative to the folder that ansible-playbook runs in.
 
-# A package on the controller, from `cpack -G DEB`. Without one, the host builds the source.
+# A package on the controller, from `provisioning/package deb`. Without one, the host builds the source.
 mayfly_deb: ""
 mayfly_source_dir: "{{ role_path }}/../../.."
 
@@ -29,6 +29,8 @@ mayfly_fixtures_dir: "{{ mayfly_source_dir }}/fixtures"
 # Server settings, as under `settings:` in mayfly.yaml.
 mayfly_settings: {}
 
+# Whether the port is the gateway's, with named databases and resets. The Vagrantfile turns it on.
+mayfly_gateway: false
 mayfly_listen: 127.0.0.1
 mayfly_port: 5432
 # How long a start may take, loading the fixtures included.

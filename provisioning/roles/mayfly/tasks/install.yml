@@ -12,7 +12,7 @@
     that: mayfly_deb == '' or mayfly_deb | realpath is file
     fail_msg: >-
       mayfly_deb: there is no file {{ mayfly_deb | realpath }}. Make one with
-      `cpack -G DEB`, or leave mayfly_deb empty to build the source.
+      `provisioning/package deb`, or leave mayfly_deb empty to build the source.
     quiet: true
 
 - name: The installation has a folder
