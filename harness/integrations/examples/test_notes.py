@@ -1,4 +1,4 @@
-# mayfly run -- pytest -n 2
+# pytest -n 2
 
 import psycopg
 import pytest

@@ -1,10 +1,12 @@
 import shutil
 import socket
 import time
+from pathlib import Path
 
 import pytest
 
 PYTEST = "python -m pytest -q -p no:django"
+EXAMPLES = Path(__file__).parents[3] / "harness" / "integrations" / "examples"
 NOTES = "fixtures:\n  - sql: CREATE TABLE notes (id serial, body text)\n"
 SEEDED = NOTES + "  - sql: INSERT INTO notes (body) VALUES ('seeded')\n"
 WRITER = """
@@ -15,6 +17,18 @@ def psql(url, sql):
 def test_fresh(mayfly_url, attempt):
     assert psql(mayfly_url, "INSERT INTO notes (body) VALUES ('mine') RETURNING id") == "1"
 """
+FAILS = """
+def test_fails(mayfly_url):
+    assert psql(mayfly_url, "INSERT INTO notes (body) VALUES ('evidence')")
+"""
+
+
+def test_the_example_of_the_fixtures(plain):
+    pytest.importorskip("psycopg")
+    for name in ("mayfly.yaml", "schema.sql", "test_notes.py"):
+        shutil.copy(EXAMPLES / name, plain.folder)
+    assert "12 passed" in plain.run(f"{PYTEST} -n 2")
+    assert "12 passed" in plain.run(f"mayfly run --socket -- {PYTEST}")
 
 
 @pytest.mark.framework
@@ -104,11 +118,7 @@ def test():
 
 def test_the_started_server_is_used_and_a_failed_tests_database_is_kept_there(plain):
     plain.write("mayfly.yaml", NOTES)
-    plain.write(
-        "test_a.py",
-        WRITER + "def test_fails(mayfly_url):\n"
-        "    assert psql(mayfly_url, \"INSERT INTO notes (body) VALUES ('evidence')\")\n",
-    )
+    plain.write("test_a.py", WRITER + FAILS)
     plain.run("mayfly start --format none")
     try:
         (name,) = plain.kept(plain.run(f"{PYTEST} -n 2", status=1))
@@ -145,3 +155,20 @@ def test_errors_name_the_cause(plain):
     assert "missing.sql" in plain.run(PYTEST, status=4)
     gone = f"http+unix://{str(plain.folder / 'gone').replace('/', '%2F')}/token"
     assert "unset it" in plain.run(PYTEST, status=1, MAYFLY_API=gone)
+
+
+def test_a_failed_tests_database_is_kept_on_a_gateway_and_the_others_are_dropped(plain, elsewhere):
+    url = elsewhere("gateway: true\n" + NOTES)["DATABASE_URL"]
+    plain.write("test_a.py", WRITER + FAILS)
+    (name,) = plain.kept(plain.run(PYTEST, status=1, DATABASE_URL=url))
+    assert plain.query(f"{url.rpartition('/')[0]}/{name}", "SELECT body FROM notes") == "evidence"
+    assert plain.query(url, "SELECT datname FROM pg_database WHERE datname ~ '__py'") == ""
+
+
+def test_keep_on_failure_keeps_a_private_servers_data(plain):
+    plain.write(
+        "mayfly.yaml", NOTES + f"keep_on_failure: true\nstorage: disk\ndisk_dir: {plain.folder}\n"
+    )
+    plain.write("test_a.py", WRITER + FAILS)
+    output = plain.run(PYTEST, status=1)
+    assert output.count(plain.kept(output)[0]) > 1, output

@@ -6,12 +6,19 @@ from __future__ import annotations
 from collections.abc import Coroutine
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, Protocol
 
 from . import MayflyError
 from .server import libpq_variables
 
 _CONNECT_SECONDS = 5
+
+
+class Connection(Protocol):
+    def select(self, sql: str) -> Any:
+        """The one value that a statement returns."""
+
+    def close(self) -> None: ...
 
 
 class _Libpq:
@@ -26,9 +33,10 @@ class _Libpq:
         )
         self._connection.autocommit = True
 
-    def execute(self, sql: str) -> None:
+    def select(self, sql: str) -> Any:
         with self._connection.cursor() as cursor:
             cursor.execute(sql)
+            return cursor.fetchone()[0]
 
     def close(self) -> None:
         self._connection.close()
@@ -56,8 +64,8 @@ class _Asyncpg:
             self._loop.close()
             raise
 
-    def execute(self, sql: str) -> None:
-        self._wait_for(self._connection.execute(sql))
+    def select(self, sql: str) -> Any:
+        return self._wait_for(self._connection.fetchval(sql))
 
     def close(self) -> None:
         self._wait_for(self._connection.close())
@@ -71,7 +79,7 @@ class _Asyncpg:
             return thread.submit(self._loop.run_until_complete, work).result()
 
 
-def connect(url: str) -> _Libpq | _Asyncpg:
+def connect(url: str) -> Connection:
     """A connection in autocommit mode. Errors are those of the driver."""
     for driver in ("psycopg", "psycopg2"):
         if find_spec(driver):

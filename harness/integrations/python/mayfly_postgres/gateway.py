@@ -7,10 +7,18 @@ database in the URL. Only a gateway accepts the made-up names that are used inst
 from __future__ import annotations
 
 import secrets
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from . import MayflyError, driver
 from .server import Database, NotFoundError, Server, libpq_variables, with_database
+
+
+def _call(connection: driver.Connection, function: str, *arguments: str | None) -> str:
+    texts = ("'" + text.replace("'", "''") + "'" for text in arguments if text)
+    try:
+        return str(connection.select(f"SELECT {function}({', '.join(texts)})"))
+    except Exception as error:
+        raise MayflyError(str(error).strip()) from None
 
 
 class _NamedDatabase(Database):
@@ -23,30 +31,33 @@ class _NamedDatabase(Database):
             self._connection = driver.connect(url)
         except Exception as error:
             raise NotFoundError(str(error).strip()) from None
+        try:
+            # Some proxies accept any name. Only a gateway also has this function.
+            self.reset()
+        except MayflyError:
+            self._connection.close()
+            raise
 
     def save(self, state: str) -> None:
-        self._call("mayfly_save", state)
+        _call(self._connection, "mayfly_save", state)
 
     def _reset(self, state: str | None, failed_test: str | None) -> str | None:
-        kept = None
-        if failed_test:
-            kept = self._keep(failed_test)
-        self._call("mayfly_reset", state)
-        return kept
+        if failed_test is None:
+            _call(self._connection, "mayfly_reset", state)
+            return None
+        name = _call(self._connection, "mayfly_keep", failed_test, state)
+        return f'its database is kept as {name}; open it with `psql "${{DATABASE_URL%/*}}/{name}"`'
 
     def _release(self, failed_test: str | None) -> str | None:
-        self._connection.close()
-        return None
-
-    def _keep(self, failed_test: str) -> str | None:
-        return None
-
-    def _call(self, function: str, state: str | None) -> None:
-        argument = "'" + state.replace("'", "''") + "'" if state else ""
-        try:
-            self._connection.execute(f"SELECT {function}({argument})")
-        except Exception as error:
-            raise MayflyError(str(error).strip()) from None
+        with closing(self._connection):
+            kept = self._reset(None, failed_test) if failed_test else None
+        # If this fails, the gateway reclaims the database when it needs the room.
+        with (
+            suppress(Exception),
+            closing(driver.connect(with_database(self.url, "postgres"))) as other,
+        ):
+            _call(other, "mayfly_drop", self._name)
+        return kept
 
 
 class Gateway(Server):
@@ -54,14 +65,12 @@ class Gateway(Server):
         self.address = url
 
     def lease(self, database: str | None = None, state: str | None = None) -> Database:
-        named = _NamedDatabase(
-            self.address, database or libpq_variables(self.address)["PGDATABASE"]
-        )
-        try:
-            # Some proxies accept any name. Only a gateway also has this function.
-            named.reset(state)
-        except MayflyError:
-            with suppress(MayflyError):
+        seeded_name = database or libpq_variables(self.address)["PGDATABASE"]
+        named = _NamedDatabase(self.address, seeded_name)
+        if state:
+            try:
+                named.reset(state)
+            except MayflyError as error:
                 named.release()
-            raise
+                raise NotFoundError(*error.args) from None
         return named

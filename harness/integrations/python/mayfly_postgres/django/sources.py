@@ -83,7 +83,7 @@ def _migrate_here(server: Server, plan: Plan, verbosity: int) -> list[Source]:
         # One worker migrates while the others wait. The lock is taken in the database `postgres`,
         # as a lock belongs to a database and each worker has its own.
         with closing(driver.connect(with_database(databases[0].url, "postgres"))) as lock:
-            lock.execute(f"SELECT pg_advisory_lock(hashtext('{name}'))")
+            lock.select(f"SELECT pg_advisory_lock(hashtext('{name}'))")
             if not _is_saved(sources[-1]):
                 process.say("migrating without the cache; mayfly's docs/python.md says when")
                 for alias, *_ in plan.groups:
