@@ -37,6 +37,11 @@ def _init_worker(*arguments: Any) -> None:
             return clone_settings(creation, suffix)
         if sources and not databases.leased:
             databases.lease(sources)
+        # A spawned worker restores the parent's settings for each alias just before it asks.
+        alias = creation.connection.alias
+        for each in databases.leased.values():
+            if alias in each.source.aliases:
+                return aliases.settings_for(alias, each.database.variables)
         return creation.connection.settings_dict
 
     BaseDatabaseCreation.get_test_db_clone_settings = leased_settings
