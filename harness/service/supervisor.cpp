@@ -19,6 +19,7 @@ std::optional<std::string> traces_of_clients(const sandbox::Sandbox& sandbox) {
              txid_snapshot_xmax(txid_current_snapshot()) || ' ' ||
              (SELECT coalesce(sum(coalesce((to_jsonb(d) ->> 'sessions')::bigint, xact_commit)), 0)
               FROM pg_stat_database d WHERE datname <> current_database()))";
+  if (sandbox.has_gateway_clients()) return std::nullopt;  // An idle one may have no backend.
   try {
     const bool tests_use_postgres = sandbox.endpoint().database == "postgres";
     const auto row =

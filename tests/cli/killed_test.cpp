@@ -316,24 +316,40 @@ TEST_CASE_FIXTURE(Killed, "a killed postmaster leaves no busy backend") {
 
 TEST_CASE_FIXTURE(Killed, "a signal at any moment leaves nothing") {
   const std::string lease = R"(curl -s --noproxy '*' -X POST "$MAYFLY_API/databases")";
-  const auto warm = command("run", {"--", "sh", "-c", lease});
-  REQUIRE(run(warm).status == 0);
-  const Stopwatch watch;
-  REQUIRE(run(warm).status == 0);
-  std::uniform_real_distribution<double> moment(0, watch.seconds() * 1.1);
+  const std::array<std::vector<std::string>, 2> finite{
+      command("run", {"--", "sh", "-c", lease}),
+      command("run", {"--gateway", "--", "psql", "-X", "test__a", "-c", "select mayfly_reset()"})};
+  const std::array<std::vector<std::string>, 2> endless{
+      command("run", {"--storage=disk", "--", "sleep", "600"}),
+      command("run", {"--storage=disk", "--gateway", "--", "sh", "-c",
+                      "psql -X test__a -c 'select pg_sleep(600)' & exec sleep 600"})};
+  std::array<double, 2> seconds{};
+  for (size_t gateway = 0; gateway < 2; ++gateway) {
+    REQUIRE(run(finite.at(gateway)).status == 0);
+    const Stopwatch watch;
+    REQUIRE(run(finite.at(gateway)).status == 0);
+    seconds.at(gateway) = watch.seconds();
+  }
+  std::uniform_real_distribution<double> share(0, 1.1);
   std::mt19937 random(7);
-  for (int left = std::stoi(inherited_variable("MAYFLY_RUNS").value_or("60")); left > 0; --left) {
+  const auto runs = inherited_variable("MAYFLY_RUNS");
+  double slowest = 0;
+  for (size_t left = std::stoul(runs.value_or("60")); left > 0; --left) {
     // One that never ends shows that no signal is lost; the other reaches the teardown.
-    const bool endless = random() % 2 == 0;
+    const bool is_endless = random() % 2 == 0;
+    const size_t gateway = left % 2;
     const int signal = deadly.at(random() % deadly.size());
-    Process run(launch(endless ? command("run", {"--storage=disk", "--", "sleep", "600"}) : warm));
-    wait_for({}, Seconds(moment(random)));
+    Process run(launch((is_endless ? endless : finite).at(gateway)));
+    wait_for({}, Seconds(share(random) * seconds.at(gateway)));
+    const Stopwatch since_signal;
     kill(random() % 2 == 0 ? run.pid() : -run.pid(), signal);
     REQUIRE(eventually([&] { return run.poll().has_value(); }));
     const int status = run.wait().code;
-    CHECK_MESSAGE((status == 128 + signal || (!endless && status == 0)), status);
+    CHECK_MESSAGE((status == 128 + signal || (!is_endless && status == 0)), status);
     check_nothing_is_left();
+    slowest = std::max(slowest, since_signal.seconds());
   }
+  if (runs) MESSAGE("the longest time from a signal until nothing was left: ", slowest, " s");
 }
 
 }  // namespace

@@ -44,7 +44,7 @@ TEST_CASE_FIXTURE(Project, "a command that never connected is pointed out") {
   const auto says_so = [&](const std::string& option, const std::string& script) {
     return contains(mayfly({"run", option, "sh", "-c", script}).errors, "sh never connected");
   };
-  for (const char* option : {"--storage=auto", "--socket"}) {
+  for (const char* option : {"--storage=auto", "--socket", "--gateway"}) {
     CAPTURE(option);
     CHECK(says_so(option, "exit 0"));
     CHECK(says_so(option, "sleep 0.1; exit 1"));
