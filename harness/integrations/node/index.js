@@ -12,7 +12,7 @@ async function freshDatabase(origin = {}) {
   const { name, url, host, port, user, password } = held.address;
   return {
     ...{ name, url, host, port, user, password },
-    reset: (state) => database.reset(state),
+    reset: async (state) => void (await database.reset(state)),
     save: (state) => database.save(state),
     release: () => database.release(),
   };
@@ -28,13 +28,10 @@ async function withDatabase(body, origin) {
   }
 }
 
-/**
- * It declares no parameter, or Jest would take it for a hook that calls `done`.
- * @param {unknown[]} given
- */
-async function reset(...given) {
+/** It declares no parameter. Jest would take one for a hook's `done`, and Vitest for a list of its fixtures. */
+async function reset() {
   await start();
-  await resetFileDatabase(typeof given[0] === "string" ? given[0] : undefined);
+  await resetFileDatabase(typeof arguments[0] === "string" ? arguments[0] : undefined);
 }
 
 /** @type {typeof import("./index").save} */

@@ -1,4 +1,4 @@
-// mayfly run --gateway -- npx playwright test
+// npx playwright test
 
 const { expect, test } = require("@playwright/test");
 const { reset } = require("mayfly-postgres");

@@ -1,6 +1,6 @@
 "use strict";
 
-const { startAnew } = require("../lib/server");
+const start = require("../lib/server").startForEachRun();
 
 /** @param {unknown} _ @param {{rootDir: string}} project */
-module.exports = (_, project) => startAnew(project.rootDir);
+module.exports = (_, project) => start(project.rootDir);

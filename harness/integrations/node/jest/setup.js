@@ -1,9 +1,10 @@
 "use strict";
 
+const { namesServer } = require("../lib/server");
 const { beginFile } = require("../lib/test-file");
 
 module.exports = async () => {
-  if (!process.env.MAYFLY_API && !process.env.MAYFLY_GATEWAY) {
+  if (!namesServer(process.env)) {
     throw new Error("mayfly: your globalSetup replaces the preset's; begin it with `await require('mayfly-postgres').start()`");
   }
   await beginFile();

@@ -28,7 +28,8 @@ function request(agent, method, parts, values) {
         else resolve(answer);
       });
     });
-    sent.on("error", reject).end();
+    const advice = "If MAYFLY_API is left from a server that has stopped, unset it.";
+    sent.on("error", (cause) => reject(new Error(`mayfly does not answer (${cause.message}). ${advice}`, { cause }))).end();
   });
 }
 
@@ -52,8 +53,7 @@ function open(held) {
   let released;
   return {
     async reset(to, keep) {
-      const { message } = await request(agent, "POST", [name, "reset"], { to, keep });
-      if (message) process.stderr.write(`mayfly: ${keep}: ${message}\n`);
+      return (await request(agent, "POST", [name, "reset"], { to, keep })).message;
     },
     save: (as) => request(agent, "POST", [name, "save"], { as }).then(() => {}),
     release: () => (released ??= request(agent, "DELETE", [name], {}).finally(() => agent?.destroy()).then(() => {})),

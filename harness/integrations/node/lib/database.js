@@ -10,7 +10,8 @@
  * @property {import("node:http").Agent} [agent]
  *
  * @typedef {object} Opened
- * @property {(state?: string, keepAs?: string) => Promise<void>} reset
+ * @property {(state?: string, keepAs?: string) => Promise<string | undefined>} reset With `keepAs`, it
+ *   sets the data aside and returns how to open that.
  * @property {(state: string) => Promise<void>} save
  * @property {() => Promise<void>} release
  */

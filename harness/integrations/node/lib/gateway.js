@@ -4,6 +4,7 @@
 // well be a developer's own database. That has neither the made-up names nor the functions used here,
 // so it gets an error and no harm.
 
+const { spawnSync } = require("node:child_process");
 const { randomBytes } = require("node:crypto");
 const { createRequire } = require("node:module");
 const path = require("node:path");
@@ -17,12 +18,19 @@ function driver() {
   }
 }
 
-/** @param {string} url @param {(client: any) => string} statement */
-async function run(url, statement) {
+/** @param {string} database */
+function urlOf(database) {
+  const place = new URL(process.env.MAYFLY_GATEWAY ?? "");
+  place.pathname = `/${encodeURIComponent(database)}`;
+  return place;
+}
+
+/** @param {string} url @param {string} sql @param {(string | undefined)[]} values @returns {Promise<string[]>} */
+async function select(url, sql, values) {
   const client = new (driver().Client)(url);
   try {
     await client.connect();
-    await client.query(statement(client));
+    return (await client.query({ text: sql, values, rowMode: "array" })).rows.flat();
   } catch (cause) {
     throw new Error(`mayfly: through DATABASE_URL, which must lead to a mayfly's gateway: ${cause}`, { cause });
   } finally {
@@ -30,11 +38,33 @@ async function run(url, statement) {
   }
 }
 
+/** @param {string} name */
+const drop = async (name) => void (await select(urlOf("postgres").href, "SELECT mayfly_drop($1)", [name]));
+
+/** Drops the databases that this run's processes have left. */
+async function dropAll() {
+  const sql = "SELECT datname FROM pg_database WHERE strpos(datname, $1) > 0";
+  for (const name of await select(urlOf("postgres").href, sql, [`__${process.env.MAYFLY_RUN}`])) await drop(name);
+}
+
+/** @type {import("./server").Found | undefined} */
+let joined;
+
+/** Begins a run, whose databases are dropped when this process exits. @param {string} url */
+function join(url) {
+  if (joined) return joined;
+  const variables = { MAYFLY_GATEWAY: url, MAYFLY_RUN: `js${randomBytes(5).toString("hex")}` };
+  // Workers are killed without notice, and an earlier drop would crash the pools that tests have left open.
+  const script = `require(${JSON.stringify(__filename)}).dropAll()`;
+  process.on("exit", () => spawnSync(process.execPath, ["-e", script], { env: { ...process.env, ...variables }, timeout: 10_000 }));
+  return (joined = { variables });
+}
+
 /** @param {import("../index").Origin} origin @returns {Promise<import("./database").Held>} */
 async function lease({ database, from }) {
-  const place = new URL(process.env.MAYFLY_GATEWAY ?? "");
-  const name = `${database ?? decodeURIComponent(place.pathname.slice(1))}__${randomBytes(6).toString("hex")}`;
-  place.pathname = `/${encodeURIComponent(name)}`;
+  const seeded = database ?? decodeURIComponent(new URL(process.env.MAYFLY_GATEWAY ?? "").pathname.slice(1));
+  const name = `${seeded}__${process.env.MAYFLY_RUN}_${randomBytes(4).toString("hex")}`;
+  const place = urlOf(name);
   const [host, user, password] = [place.hostname.replace(/[[\]]/g, ""), place.username, place.password].map(decodeURIComponent);
   const port = place.port || "5432";
   const variables = { DATABASE_URL: place.href, PGHOST: host, PGPORT: port, PGUSER: user, PGPASSWORD: password, PGDATABASE: name };
@@ -46,11 +76,17 @@ async function lease({ database, from }) {
 /** @param {import("./database").Held} [held] @returns {import("./database").Opened} */
 function open(held) {
   const url = held?.address.url ?? process.env.DATABASE_URL ?? "";
+  /** @type {Promise<void> | undefined} */
+  let released;
   return {
-    reset: (state) => run(url, (client) => `SELECT mayfly_reset(${state ? client.escapeLiteral(state) : ""})`),
-    save: (state) => run(url, (client) => `SELECT mayfly_save(${client.escapeLiteral(state)})`),
-    release: () => run(process.env.MAYFLY_GATEWAY ?? "", (client) => `DROP DATABASE IF EXISTS ${client.escapeIdentifier(held?.address.name)} WITH (FORCE)`),
+    async reset(state, keepAs) {
+      if (!keepAs) return void (await select(url, "SELECT mayfly_reset($1)", [state]));
+      const [name] = await select(url, "SELECT mayfly_keep($1, $2)", [keepAs, state]);
+      return `its database is kept as ${name}; open it with \`psql "\${DATABASE_URL%/*}/${name}"\``;
+    },
+    save: async (state) => void (await select(url, "SELECT mayfly_save($1)", [state])),
+    release: () => (released ??= drop(held?.address.name ?? "")),
   };
 }
 
-module.exports = { lease, open };
+module.exports = { dropAll, join, lease, open };

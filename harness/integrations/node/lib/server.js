@@ -6,13 +6,13 @@ const { spawn } = require("node:child_process");
 const fs = require("node:fs");
 const path = require("node:path");
 const readline = require("node:readline");
+const { shared } = require("./shared");
 
 /** @typedef {Record<string, string | null>} Variables A null unsets the variable. */
+/** @typedef {{variables: Variables, leave?: () => void}} Found */
 
-/** @type {Promise<Variables> | undefined} */
-let starting;
-/** @type {import("node:child_process").ChildProcess | undefined} */
-let child;
+/** The environment as it was before a server's variables were put in. @type {NodeJS.ProcessEnv | undefined} */
+let inherited;
 
 function program() {
   try {
@@ -37,59 +37,62 @@ function setVariables(variables) {
   }
 }
 
-/** @param {string} cwd @returns {Promise<Variables>} */
-function attach(cwd) {
+/** @param {string} cwd @param {string[]} options @returns {Promise<Found>} */
+function attach(cwd, options) {
+  const words = ["start", "--attach", "--gateway", "--format", "json", ...options];
   // It has a session of its own, so that Ctrl-C leaves the server up for the tests' clean-up.
-  const words = ["start", "--attach", "--gateway", "--format", "json"];
-  const started = spawn(program(), words, { cwd, detached: true, stdio: ["pipe", "pipe", "inherit"] });
-  child = started;
+  const child = spawn(program(), words, { cwd, env: inherited, detached: true, stdio: ["pipe", "pipe", "inherit"] });
   return new Promise((resolve, reject) => {
-    started.on("error", reject);
-    started.on("close", () => reject(new Error("mayfly did not start; its reason is above")));
-    readline.createInterface(started.stdout).once("line", (line) => {
+    child.on("error", reject);
+    child.on("close", () => reject(new Error("mayfly did not start; its reason is above")));
+    readline.createInterface(child.stdout).once("line", (line) => {
       // The server ends with this process, and does not keep it running.
-      started.stdout.destroy();
-      /** @type {import("node:net").Socket} */ (started.stdin).unref();
-      started.unref();
-      resolve(JSON.parse(line));
+      child.stdout.destroy();
+      /** @type {import("node:net").Socket} */ (child.stdin).unref();
+      child.unref();
+      resolve({ variables: JSON.parse(line), leave: () => child.stdin.destroy() });
     });
   });
 }
 
-/** @param {string} cwd @returns {Promise<Variables>} */
-async function find(cwd) {
+/** @param {NodeJS.ProcessEnv} environment */
+const namesServer = (environment) => Boolean(environment.MAYFLY_API || environment.MAYFLY_GATEWAY || environment.MAYFLY_SEEDING);
+
+/** @param {string} cwd @param {string[]} options @returns {Promise<Found>} */
+async function find(cwd, options) {
+  inherited ??= { ...process.env };
+  if (namesServer(inherited)) return { variables: {} };
   // Without a mayfly.yaml or without the program, DATABASE_URL may lead to a gateway elsewhere.
-  const elsewhere = process.env.DATABASE_URL ? { MAYFLY_GATEWAY: process.env.DATABASE_URL } : undefined;
-  if (elsewhere && !hasConfig(cwd)) return elsewhere;
+  const url = inherited.DATABASE_URL;
+  if (url && !hasConfig(cwd)) return require("./gateway").join(url);
   try {
-    return await attach(cwd);
+    return await attach(cwd, options);
   } catch (error) {
     if (/** @type {NodeJS.ErrnoException} */ (error).code !== "ENOENT") throw error;
-    if (elsewhere) return elsewhere;
+    if (url) return require("./gateway").join(url);
     throw new Error("mayfly is not installed; install it, or set DATABASE_URL to the gateway of one in a container", { cause: error });
   }
 }
 
-async function start(cwd = process.cwd()) {
-  if (process.env.MAYFLY_API || process.env.MAYFLY_GATEWAY) return;
-  setVariables(await (starting ??= find(cwd)));
+async function start() {
+  if (!namesServer(process.env)) setVariables((await (shared.started ??= find(process.cwd(), []))).variables);
 }
 
 /**
- * For each run of a watch mode, as the fixtures may have changed: a server that this process started
- * is replaced.
- * @param {string} cwd
- * @returns {Promise<Variables>} what was set
+ * Returns what a framework calls before each of its runs. Its projects share a server, and so do the runs of
+ * a watch mode until the fixtures change.
+ * @returns {(cwd: string) => Promise<Variables>}
  */
-async function startAnew(cwd) {
-  const old = child;
-  if (old?.pid && old.exitCode === null && old.signalCode === null) {
-    old.ref();
-    await new Promise((resolve) => old.on("exit", resolve).stdin?.end());
-  }
-  if (starting) setVariables(await (starting = old?.pid ? attach(cwd) : starting));
-  else await start(cwd);
-  return (await starting) ?? {};
+function startForEachRun() {
+  /** @type {Found | undefined} */
+  let last;
+  return async (cwd) => {
+    const found = await find(cwd, ["--shared"]);
+    last?.leave?.();
+    last = found;
+    setVariables(found.variables);
+    return found.variables;
+  };
 }
 
-module.exports = { start, startAnew, setVariables };
+module.exports = { namesServer, setVariables, start, startForEachRun };

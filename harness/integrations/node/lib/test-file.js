@@ -5,39 +5,32 @@
 
 const { lease, open } = require("./database");
 const { setVariables } = require("./server");
+const { shared } = require("./shared");
 
-/**
- * @typedef {object} Worker
- * @property {string} [server] Where `held` is from.
- * @property {import("./database").Held} [held]
- * @property {() => string | undefined} [takeFailure] The test that has failed since the last call.
- */
-
-/**
- * Jest gives each file new globals and new modules, but Node's own modules are shared.
- * @type {Worker}
- */
-const worker = (/** @type {any} */ (require("node:http"))[Symbol.for("mayfly.worker")] ??= {});
+/** @param {string | undefined} state @param {string | undefined} failure */
+async function reset(state, failure) {
+  const kept = await open(shared.held).reset(state, failure);
+  if (kept) process.stderr.write(`mayfly: ${failure}: ${kept}\n`);
+}
 
 /** @param {string} [state] */
-async function resetFileDatabase(state) {
-  await open(worker.held).reset(state, worker.takeFailure?.());
-}
+const resetFileDatabase = (state) => reset(state, shared.takeFailure?.());
 
 async function beginFile() {
   const server = process.env.MAYFLY_API ?? process.env.MAYFLY_GATEWAY;
-  if (!worker.held || worker.server !== server) {
-    Object.assign(worker, { server, held: await lease({}) });
+  if (shared.held && shared.heldFrom === server) {
+    await reset(undefined, undefined);
   } else {
-    await open(worker.held).reset();
+    shared.held = await lease({});
+    shared.heldFrom = server;
   }
-  setVariables(worker.held?.address.variables ?? {});
+  setVariables(shared.held.address.variables);
 }
 
 /** Sets the database aside if a test has failed in it. */
 async function endFile() {
-  const failure = worker.takeFailure?.();
-  if (failure && worker.held) await open(worker.held).reset(undefined, failure);
+  const failure = shared.takeFailure?.();
+  if (failure && shared.held) await reset(undefined, failure);
 }
 
-module.exports = { worker, beginFile, endFile, resetFileDatabase };
+module.exports = { beginFile, endFile, resetFileDatabase };
