@@ -7,6 +7,7 @@
 #include <mutex>
 #include <set>
 
+#include "base/error.hpp"
 #include "base/strings.hpp"
 #include "os/files.hpp"
 #include "os/poll_until.hpp"
@@ -42,7 +43,10 @@ std::vector<pid_t> list_strays(Strays which) {
 
 pid_t spawn_owned(const std::function<pid_t()>& spawn) {
   const std::lock_guard lock(owned_mutex);
-  return *owned.insert(spawn()).first;
+  const pid_t pid = spawn();
+  // A signal to such an id would go to a whole group, or to every process of the user.
+  if (pid <= 0) throw Error("a new process has the id {}", pid);
+  return *owned.insert(pid).first;
 }
 
 int reap_owned(pid_t pid) noexcept {

@@ -160,12 +160,21 @@ TEST_CASE_FIXTURE(Cramped, "a memory limit below the tmpfs's size counts as its 
   CHECK_CONTAINS(outcome.errors, "free in memory");
 }
 
-TEST_CASE_FIXTURE(Cramped, "any limit on open files gives a run or a clear error") {
+TEST_CASE_FIXTURE(Cramped,
+                  "any limit on open files gives a run or a clear error, and spares others") {
   REQUIRE(query("select 1") == "1");
-  for (const int limit : {6, 8, 10, 12, 14, 16, 20, 40, 128}) {
+  // In a PID namespace of its own, a signal that goes astray reaches only the bystander.
+  const std::string apart =
+      geteuid() == 0 ? "unshare -pf --mount-proc"
+                     : "unshare -Urpf --mount-proc unshare -U --map-user=1000 --map-group=1000";
+  if (shell(apart + " true").status != 0) return say_skipped("cannot make a PID namespace here");
+  for (const int limit : {6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 40, 128}) {
     CAPTURE(limit);
-    const Outcome outcome =
-        shell(fmt::format("ulimit -n {}; exec {}", limit, shell_join(command("run", {"true"}))));
+    const std::string script = fmt::format(
+        "sleep 600 & (ulimit -n {}; exec {}); status=$?; kill $!; wait $!; echo $?; exit $status",
+        limit, shell_join(command("run", {"true"})));
+    const Outcome outcome = shell(apart + " bash -c " + shell_quote(script));
+    CHECK(outcome.output == "143\n");
     CHECK(outcome.status == (limit < 128 ? own_failure_status : 0));
     if (limit < 128) CHECK_CONTAINS(outcome.errors, "ulimit -n");
     check_nothing_is_left();

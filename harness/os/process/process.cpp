@@ -114,6 +114,8 @@ pid_t spawn(const std::string& program, const std::vector<std::string>& words,
         executor.set_error(std::error_code(errno, std::system_category()), "cannot prepare");
         _exit(own_failure_status);
       });
+  // With no descriptors for its pipe, Boost reports no error and gives the id -1.
+  if (!error && !child.valid()) throw_errno("cannot run {}", launch.arguments.front());
   if (!error) {
     child.detach();
     return child.id();
