@@ -4,16 +4,47 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/url"
 	"os"
+	"strconv"
 	"strings"
 	"testing"
 )
 
-type answer struct{ Name, URL, Message, Error string }
+type answer struct {
+	Name, Host, User, Password, Message, Error string
+	Port                                       int
+}
+
+// address builds a URL that net/url can parse, which it cannot with a socket's folder as the host.
+func (leased answer) address() string {
+	port := strconv.Itoa(leased.Port)
+	// lib/pq asks for TLS unless it is told otherwise.
+	query := url.Values{"sslmode": {"disable"}}
+	address := url.URL{Scheme: "postgresql", User: url.UserPassword(leased.User, leased.Password), Path: "/" + leased.Name}
+	if strings.HasPrefix(leased.Host, "/") {
+		query.Set("host", leased.Host)
+		query.Set("port", port)
+	} else {
+		address.Host = net.JoinHostPort(leased.Host, port)
+	}
+	address.RawQuery = encode(query)
+	return address.String()
+}
+
+// encode leaves out empty values, and writes a space as libpq and mayfly read it.
+func encode(query url.Values) string {
+	for name := range query {
+		if query.Get(name) == "" {
+			query.Del(name)
+		}
+	}
+	return strings.ReplaceAll(query.Encode(), "+", "%20")
+}
 
 // lease takes a database from MAYFLY_API. It is held by one HTTP connection, so it is given back even
 // if the process dies.
@@ -29,19 +60,13 @@ func lease(t testing.TB, origin Origin) (string, error) {
 		return net.Dial(network, place)
 	}}
 	ask := func(method, path string, query url.Values) (result answer, err error) {
-		for name := range query {
-			if query.Get(name) == "" {
-				query.Del(name)
-			}
-		}
-		encoded := strings.ReplaceAll(query.Encode(), "+", "%20")
-		request, err := http.NewRequest(method, "http://mayfly/"+token+"/databases"+path+"?"+encoded, nil)
+		request, err := http.NewRequest(method, "http://mayfly/"+token+"/databases"+path+"?"+encode(query), nil)
 		if err != nil {
 			return result, err
 		}
 		response, err := transport.RoundTrip(request)
 		if err != nil {
-			return result, err
+			return result, fmt.Errorf("%w; if MAYFLY_API is left from a server that has stopped, unset it", err)
 		}
 		defer response.Body.Close()
 		body, err := io.ReadAll(response.Body)
@@ -70,6 +95,5 @@ func lease(t testing.TB, origin Origin) (string, error) {
 			t.Logf("mayfly: %s", kept.Message)
 		}
 	})
-	// lib/pq asks for TLS unless it is told otherwise.
-	return leased.URL + "?sslmode=disable", nil
+	return leased.address(), nil
 }

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"sync"
 )
 
@@ -25,7 +24,7 @@ var (
 // reads those variables earlier.
 func Start() error {
 	starting.Do(func() {
-		if os.Getenv("MAYFLY_API") != "" {
+		if os.Getenv("MAYFLY_API") != "" || os.Getenv("MAYFLY_SEEDING") != "" {
 			return
 		}
 		// Without a mayfly.yaml or without the program, DATABASE_URL may lead to a gateway elsewhere.
@@ -42,10 +41,9 @@ func Start() error {
 }
 
 func attach(program string) error {
-	command := exec.Command(program, "start", "--attach", "--shared", "--gateway", "--format", "json")
-	// `go test` waits for whoever holds its output, so the server is not given that.
-	var messages strings.Builder
-	command.Stderr = &messages
+	command := exec.Command(program, "start", "--attach", "--shared", "--format", "json")
+	// `go test` waits for whoever holds its output, so it returns only once the server is gone.
+	command.Stderr = os.Stderr
 	output, err := command.StdoutPipe()
 	if err != nil {
 		return err
@@ -59,7 +57,7 @@ func attach(program string) error {
 	var variables map[string]*string
 	if json.NewDecoder(output).Decode(&variables) != nil {
 		_ = command.Wait()
-		return errors.New(strings.TrimPrefix(strings.TrimSpace(messages.String()), "mayfly: "))
+		return errors.New("no server could be started; the reason is above")
 	}
 	for name, value := range variables {
 		if value == nil {

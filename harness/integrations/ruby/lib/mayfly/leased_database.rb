@@ -10,8 +10,11 @@ module Mayfly
   class LeasedDatabase
     def initialize(seeded_name)
       scheme, place, @token = ENV.fetch("MAYFLY_API").match(%r{\A(.+?)://(.+?)/(.+)}).captures
-      @socket = scheme == "http" ? TCPSocket.new(*place.split(":")) : UNIXSocket.new(URI::DEFAULT_PARSER.unescape(place))
+      @socket = scheme == "http" ? TCPSocket.new(*place.split(":")) : UNIXSocket.new(URI.decode_www_form_component(place))
       @lease = post("", database: seeded_name, until: "close")
+      @path = "/#{ERB::Util.url_encode(@lease['name'])}"
+    rescue SystemCallError => e
+      raise Error, "mayfly does not answer (#{e.message}). If MAYFLY_API is left from a server that has stopped, unset it."
     end
 
     # As database.yml names them.
@@ -28,13 +31,13 @@ module Mayfly
       @lease["gateway"]
     end
 
+    # Returns how to open the failed test's data, if it was kept.
     def reset(state, failed_test)
-      message = post("/#{@lease['name']}/reset", to: state, keep: failed_test)["message"]
-      warn "mayfly: #{failed_test}: #{message}" if message
+      post("#{@path}/reset", to: state, keep: failed_test)["message"]
     end
 
     def save(state)
-      post("/#{@lease['name']}/save", as: state)
+      post("#{@path}/save", as: state)
     end
 
     private

@@ -10,24 +10,29 @@ module Mayfly
   autoload :LeasedDatabase, "mayfly/leased_database"
   autoload :NamedDatabase, "mayfly/named_database"
 
+  # Options that would lead to another server, or demand what a throwaway one does not have.
+  ROUTING_OPTIONS = /\A(hostaddr|user|dbname|service|passfile|ssl|gss|krb|require|channel_binding|target_session_attrs)/.freeze
+
   class << self
     # Puts the databases back to mayfly's fixtures, or the primary one into a saved state.
     def reset(state = nil, failed_test: nil)
-      @databases.each_with_index { |database, index| database.reset(index.zero? ? state : nil, failed_test) }
       disconnect unless @databases.first.keeps_connections?
+      @databases.each_with_index do |database, index|
+        kept = database.reset(index.zero? ? state : nil, failed_test)
+        warn "mayfly: #{failed_test}: #{kept}" if kept
+      end
       stamp
       forget_rails_fixtures
     end
 
     # Saves what is committed in the primary database.
     def save(state)
-      @databases.first.save(state)
       disconnect unless @databases.first.keeps_connections?
+      @databases.first.save(state)
     end
 
     # The configurations are changed in place, as Rails does for its own workers, since pools hold them.
     def take_databases
-      (@inherited ||= []).concat(@databases || []) # Collecting a parent's would close its connections.
       @databases = database_groups.map do |seeded_name, configs|
         database = (ENV["MAYFLY_API"] ? LeasedDatabase : NamedDatabase).new(seeded_name)
         configs.each { |config| repoint(config, database.settings) }
@@ -54,7 +59,8 @@ module Mayfly
     end
 
     def repoint(config, settings)
-      config.instance_variable_set(:@configuration_hash, config.configuration_hash.merge(settings).freeze)
+      kept = config.configuration_hash.reject { |name, _| name.match?(ROUTING_OPTIONS) }
+      config.instance_variable_set(:@configuration_hash, kept.merge(settings).freeze)
     end
 
     def disconnect
@@ -65,12 +71,17 @@ module Mayfly
 
     # Rails refuses destructive tasks in a database that is stamped with another environment, or with none.
     def stamp
-      ActiveRecord::Base.connection.execute(<<~SQL)
-        CREATE TABLE IF NOT EXISTS ar_internal_metadata (
-          key varchar PRIMARY KEY, value varchar, created_at timestamp(6) NOT NULL, updated_at timestamp(6) NOT NULL);
-        INSERT INTO ar_internal_metadata AS m (key, value, created_at, updated_at) VALUES ('environment', 'test', now(), now())
-          ON CONFLICT (key) DO UPDATE SET value = 'test' WHERE m.value <> 'test'
-      SQL
+      ActiveRecord::Base.connection_pool.with_connection do |connection|
+        next if connection.table_exists?("ar_internal_metadata") &&
+                connection.query_value("SELECT value FROM ar_internal_metadata WHERE key = 'environment'") == "test"
+
+        connection.execute(<<~SQL)
+          CREATE TABLE IF NOT EXISTS ar_internal_metadata (
+            key varchar PRIMARY KEY, value varchar, created_at timestamp(6) NOT NULL, updated_at timestamp(6) NOT NULL);
+          INSERT INTO ar_internal_metadata (key, value, created_at, updated_at) VALUES ('environment', 'test', now(), now())
+            ON CONFLICT (key) DO UPDATE SET value = 'test'
+        SQL
+      end
     end
 
     # Rails inserts test/fixtures once, and remembers that it has.

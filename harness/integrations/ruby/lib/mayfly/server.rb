@@ -12,7 +12,7 @@ module Mayfly
       # Sets DATABASE_URL and the other variables. `fixtures` are for a project with no mayfly.yaml.
       def start(fixtures: [])
         # Without a mayfly.yaml or without the program, DATABASE_URL may lead to a gateway elsewhere.
-        return if ENV["MAYFLY_API"] || (ENV["DATABASE_URL"] && !config?)
+        return if ENV["MAYFLY_API"] || ENV["MAYFLY_SEEDING"] || (ENV.key?("DATABASE_URL") && !config?)
 
         attach(config? ? [] : ["--config-before", JSON.generate(fixtures: fixtures)])
       rescue Errno::ENOENT
@@ -33,7 +33,7 @@ module Mayfly
 
       # The server lasts as long as this process. Its own group spares it Ctrl-C until the tests have ended.
       def attach(options)
-        @child = IO.popen(%w[mayfly start --attach --gateway --format json] + options, "r+", pgroup: true)
+        @child = IO.popen(%w[mayfly start --attach --format json] + options, "r+", pgroup: true)
         line = @child.gets or raise Error, "mayfly did not start; its reason is above"
         JSON.parse(line).each { |name, value| ENV[name] = value }
       end
