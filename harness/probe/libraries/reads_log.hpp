@@ -91,11 +91,24 @@ struct LogHead {
   }
 };
 
+/// The version that programs call, for a function that glibc also keeps in an older one.
+inline const char* present_version(std::string_view name) {
+  if (name.starts_with("glob")) return "GLIBC_2.27";
+#ifdef __x86_64__
+  if (name.starts_with("posix_spawn")) return "GLIBC_2.15";
+  if (name.starts_with("nftw")) return "GLIBC_2.3.3";
+  if (name == "realpath") return "GLIBC_2.3";
+#endif
+  return nullptr;
+}
+
 /// For the libraries: the function that one of theirs stands in for.
 template <typename Function>
 Function* next_function(Function*& known, const char* name) {
   if (known != nullptr) return known;
-  void* found = dlsym(RTLD_NEXT, name);
+  // Before glibc 2.36, dlsym gives the oldest version, and that realpath needs a buffer.
+  const char* present = present_version(name);
+  void* found = present == nullptr ? dlsym(RTLD_NEXT, name) : dlvsym(RTLD_NEXT, name, present);
   // Since glibc 2.33, __xstat and its kin are kept only under their first version.
   for (const char* version : {"GLIBC_2.2.5", "GLIBC_2.4", "GLIBC_2.17"}) {
     if (found == nullptr) found = dlvsym(RTLD_NEXT, name, version);
