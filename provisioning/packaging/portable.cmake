@@ -16,6 +16,9 @@ set(ENV{PKG_CONFIG_SYSROOT_DIR} $ENV{MAYFLY_LIBRARIES})
 set(ENV{PKG_CONFIG_LIBDIR} ${libraries}/pkgconfig)
 
 set(CMAKE_CXX_FLAGS_INIT "-fPIE -ffunction-sections -fdata-sections -fstack-protector-strong")
-set(CMAKE_EXE_LINKER_FLAGS_INIT "-pie -static-libstdc++ -static-libgcc -Wl,--gc-sections,-z,relro")
-set(CMAKE_MODULE_LINKER_FLAGS_INIT "-static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL")
+# conda-forge's own specs make a program look for libraries in the compiler's folder first. On
+# another machine, anyone could create that folder.
+set(linking "-specs=builtin.specs -static-libstdc++ -static-libgcc")
+set(CMAKE_EXE_LINKER_FLAGS_INIT "${linking} -pie -Wl,--gc-sections,-z,relro")
+set(CMAKE_MODULE_LINKER_FLAGS_INIT "${linking} -Wl,--exclude-libs,ALL")
 set(MAYFLY_PORTABLE ON)
