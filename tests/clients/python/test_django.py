@@ -43,7 +43,7 @@ def test_workers_may_be_spawned_and_django_may_pool_connections(shop):
     if pytest.importorskip("django").VERSION < (5, 1):
         pytest.skip("Django has no pool")
     shop.append("settings.py", "import multiprocessing as m\nm.set_start_method('spawn', True)\n")
-    shop.append("settings.py", "DEVELOPMENT['OPTIONS']['pool'] = {'min_size': 1}\n")
+    shop.append("settings.py", "DEVELOPMENT['OPTIONS']['pool'] = {'min_size': 1, 'max_size': 4}\n")
     shop.run(f"{RUNNER} --parallel 2")
 
 
