@@ -1,13 +1,17 @@
 find_package(doctest REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} support/*.cpp)
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
   unit/*_test.cpp integration/*_test.cpp cli/*_test.cpp)
 
 set(skip_status 77)
 add_executable(mayfly_tests ${sources} ${suites})
 add_dependencies(mayfly_tests mayfly)
+set(grouped ${sources} ${suites})
+# The integration tests name their fixtures alike, so they are compiled apart.
+list(FILTER grouped EXCLUDE REGEX "^integration/")
+mayfly_compile_by_folder(mayfly_tests ${grouped})
 target_precompile_headers(mayfly_tests PRIVATE ${mayfly_common_headers} <doctest/doctest.h>)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
   COMPILE_DEFINITIONS MAYFLY_SKIP_STATUS=${skip_status})
