@@ -40,7 +40,8 @@ struct Cramped : WatchedProject {
 };
 
 TEST_CASE_FIXTURE(Cramped, "auto passes over a 64 MB tmpfs with one line, and tmpfs can use it") {
-  const auto automatic = with_tmpfs(tmpfs.path(), "64m", command("run", {"--json=r.json", "true"}));
+  const auto automatic =
+      with_tmpfs(tmpfs.path(), "64m", command("run", {"--json=r.json", "psql", "-Xc", ""}));
   if (!automatic) return;
   CHECK(json("r.json", "/storage") == "disk");
   CHECK_CONTAINS(automatic->errors, "64 MB free");

@@ -35,7 +35,10 @@ class Migrator : public TempFolder {
       const auto steps =
           fixture::plan_fixtures({cli::read_fixture(step, step.documents().at(0))}).steps;
       if (!std::all_of(steps.begin(), steps.end(), fixture::is_migration)) return "for psql";
-      leaves_state = fixture::run_migrations(steps, {.socket = sandbox_.endpoint()}).leaves_state;
+      leaves_state =
+          fixture::run_migrations(steps, {.installation = sandbox_.cluster().installation,
+                                          .socket = sandbox_.endpoint()})
+              .leaves_state;
     } catch (const Error& error) {
       return replace_all(error.what(), (path() / "project" / folder / "").string(), "");
     }
@@ -345,7 +348,7 @@ TEST_CASE_FIXTURE(Migrator, "an error names its line, whatever stands before it"
           {{"1.sql",
             "create table t (n int unique initially deferred); insert into t values (1), (1)"}}),
       "1.sql: at its commit: ERROR:  duplicate key");
-  CHECK_CONTAINS(migrate({{"1.sql", "create extension no_such"}}), "install the extension no_such");
+  CHECK_CONTAINS(migrate({{"1.sql", "create extension no_such"}}), "extensions: [no_such]");
   if (migrate({{"1.sql", "call note(current_setting('server_version_num'))"}}) >= "14") {
     CHECK(migrate({{"1.sql",
                     "vacuum log; create function f() returns text begin atomic select 1;\n"
