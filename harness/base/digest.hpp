@@ -5,10 +5,6 @@
 #include <string>
 #include <string_view>
 
-#include <cstdint>
-#include <string>
-#include <string_view>
-
 namespace mayfly::inline base {
 
 /// XXH3's 128 bits. It tells contents apart; it is no defence against an adversary.

@@ -10,7 +10,7 @@ constexpr std::uint32_t text_oid = 25;
 std::string result_of(Link& link, const Call& call) {
   pool::Databases& databases = link.directory().databases();
   const std::string& name = link.startup().database;
-  const std::string first = call.arguments.empty() ? "" : call.arguments.front().text;
+  std::string first = call.arguments.empty() ? "" : call.arguments.front().text;
   if (first.empty() && call.function != Call::Function::reset) {
     throw ClientError("22023", "this function needs a name that is neither empty nor NULL");
   }

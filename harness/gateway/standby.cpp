@@ -53,8 +53,8 @@ void Standby::work() {
       lock.unlock();
       try {
         prepare(state, sessions);
-      } catch (
-          const std::exception&) {  // NOLINT(bugprone-empty-catch): the sessions connect later.
+      } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+        // The sessions connect when they need to.
       }
       lock.lock();
     } else if (ready_.empty()) {

@@ -276,7 +276,7 @@ Aside Holdings::aside_for(const std::string& keep_as) {
 std::optional<Kept> Holdings::keep_or_drop(Lease lease, const Aside& aside,
                                            const std::string& keep_as) {
   if (!aside.stays_open) return std::nullopt;
-  const Kept kept{aside.name, keep_as};
+  Kept kept{aside.name, keep_as};
   std::unique_lock lock(mutex_);
   kept_.emplace_back(kept, std::move(lease));
   const bool is_too_many = kept_.size() > most_kept;

@@ -36,7 +36,7 @@ std::optional<std::string> compile_missing_locale(const std::string& name, const
         "this machine)",
         shell_quote(name));
   }
-  const std::string listed = parts[0] + "." + normalised(parts[1]) + modifier;
+  std::string listed = parts[0] + "." + normalised(parts[1]) + modifier;
   const std::string charset = normalised(parts[1]) == "utf8" ? "UTF-8" : parts[1];
   make_private_directories(folder);
   std::string failure;

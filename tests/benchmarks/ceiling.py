@@ -42,7 +42,7 @@ TRUNCATE = (
 )
 BULK = "INSERT INTO events (body) SELECT repeat('x', 400) FROM generate_series(1, 100000);"
 SORT = """SET work_mem = '64kB';
-SELECT count(*) FROM (SELECT repeat('x', 200), n FROM generate_series(1, 100000) n ORDER BY -n) s;"""
+SELECT count(*) FROM (SELECT repeat('x', 200), n FROM generate_series(1, 99999) n ORDER BY -n) s;"""
 DATABASE = "CREATE DATABASE d:client_id TEMPLATE template0; DROP DATABASE d:client_id;"
 COMPUTE = "SELECT count(md5(a.id::text || b)) FROM accounts a, generate_series(1, 10) b;"
 

@@ -38,8 +38,8 @@ TEST_CASE_FIXTURE(Reading, "a script is cached by what psql and the server reall
            "\\cd link\n\\copy t from n",
            "select format('copy t from %L', 'HERE/data/' || 'n') \\gexec",
            "\\set f 'HERE/data/n'\ncopy t from :'f'",
-           "do $$ begin execute 'insert into t select pg_read' || '_file(''HERE/link/n'')::int'; "
-           "end $$",
+           ("do $$ begin execute 'insert into t select pg_read' || '_file(''HERE/link/n'')::int'; "
+            "end $$"),
        }) {
     CAPTURE(sql);
     write("a.sql", "create table t (n int);\n" + replace_all(sql, "HERE", path().string()));

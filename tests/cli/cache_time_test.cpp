@@ -33,8 +33,8 @@ TEST_CASE_FIXTURE(Timed, "however SQL comes by the time, the snapshot expires") 
            "create table t as select ('yester' || 'day')::date",
            "\\set at 'clock_timestamp()'\ncreate table t as select :at",
            "create table t as select age(timestamp '2001-01-01')",
-           "create domain d timestamptz default current_timestamp; create table t (n int, at d); "
-           "copy t (n) from stdin;\n1\n",
+           ("create domain d timestamptz default current_timestamp; create table t (n int, at d); "
+            "copy t (n) from stdin;\n1\n"),
            "do $$ begin execute 'create table t as select local' || 'time'; end $$",
            "create table t (at date);\n\\copy t from rows.txt",
            "create table t as select backend_start from pg_stat_activity",

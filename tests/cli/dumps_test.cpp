@@ -61,8 +61,8 @@ TEST_CASE_FIXTURE(Dumps, "a hosted database's roles are made without login, and 
     CAPTURE(file);
     const Outcome outcome = mayfly(
         {"run", "--fixture", file, "--database", database, "psql", "-XAtc",
-         "select n, tableowner, has_table_privilege('anon', 't', 'select'), (select count(*) from "
-         "pg_roles where rolcanlogin) from t, pg_tables where tablename = 't'"});
+         ("select n, tableowner, has_table_privilege('anon', 't', 'select'), (select count(*) from "
+          "pg_roles where rolcanlogin) from t, pg_tables where tablename = 't'")});
     CHECK(outcome.output == "42|Owner 1|t|1\n");
     CHECK_CONTAINS(outcome.errors, "made without login: Owner 1, anon, later, reader\n");
   }

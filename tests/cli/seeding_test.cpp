@@ -8,8 +8,7 @@ TEST_CASE_FIXTURE(Project, "a commit can be decoded as soon as it returns") {
       {"run", "-c", "wal_level=logical", "--", "psql", "-XAtq", "-c", "CREATE TABLE t (i int)",
        "-c", "DO $$ BEGIN PERFORM pg_create_logical_replication_slot('s', 'test_decoding'); END $$",
        "-c", "INSERT INTO t VALUES (1)", "-c",
-       "SELECT count(*) FROM pg_logical_slot_get_changes('s', NULL, NULL) WHERE data LIKE "
-       "'table%'"});
+       "SELECT count(*) FROM pg_logical_slot_get_changes('s', NULL, NULL) WHERE data ^@ 'table'"});
   CHECK_MESSAGE(outcome.output == "1\n", outcome.errors);
 }
 

@@ -83,7 +83,7 @@ struct LogHead {
     const std::uint64_t start = __atomic_fetch_add(&used, record.size(), __ATOMIC_SEQ_CST);
     if (sizeof(LogHead) + start + record.size() > log_capacity) return;
     auto* place = reinterpret_cast<LogRecord*>(reinterpret_cast<char*>(this + 1) + start);
-    const Action action = record.action;
+    Action action = record.action;
     record.action = Action::unfinished;
     *place = record;
     if (!text.empty()) std::memcpy(static_cast<void*>(place + 1), text.data(), text.size());

@@ -32,7 +32,7 @@ class MessageReader {
       } else {
         const size_t taken = std::min<size_t>(left_, bytes.size());
         const size_t kept = std::min(taken, KeptBytes - size_);
-        std::memcpy(body_.data() + size_, bytes.data(), kept);
+        std::copy_n(bytes.begin(), kept, body_.begin() + size_);
         size_ += kept;
         left_ -= static_cast<std::uint32_t>(taken);
         bytes.remove_prefix(taken);

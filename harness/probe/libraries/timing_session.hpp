@@ -81,7 +81,7 @@ class Session {
   static constexpr unsigned most_requests_between_ddl = 20;
 
   static std::string_view take_string(std::string_view& body) {
-    const std::string_view text(body.data(), std::min(body.find('\0'), body.size()));
+    const std::string_view text(body.begin(), std::ranges::find(body, '\0'));
     body.remove_prefix(std::min(text.size() + 1, body.size()));
     return text;
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <strings.h>
+#include <algorithm>
 
 #include "probe/libraries/timing_tallies.hpp"
 #include "probe/libraries/timing_text.hpp"
@@ -73,10 +73,8 @@ inline size_t claim_entry(Tallies& tallies, std::uint64_t hash, std::string_view
 inline bool mentions_truncate(std::string_view text) {
   constexpr std::string_view word = "truncate";
   for (; text.size() >= word.size(); text.remove_prefix(1)) {
-    if ((text[0] | 0x20) == 't' && (text[1] | 0x20) == 'r' &&
-        strncasecmp(text.data(), word.data(), word.size()) == 0) {
-      return true;
-    }
+    const auto is_alike = [](char lower, char any) { return lower == (any | 0x20); };
+    if (std::equal(word.begin(), word.end(), text.begin(), is_alike)) return true;
   }
   return false;
 }

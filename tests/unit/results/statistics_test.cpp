@@ -25,6 +25,7 @@ struct World {
 results::Result simulate(const World& world, std::mt19937& random) {
   std::normal_distribution<double> normal;
   std::vector<RunTimes> variants;
+  variants.reserve(world.times.size());
   for (size_t i = 0; i < world.times.size(); ++i) variants.push_back({names.at(i), {}});
   results::Result result = result_of(variants);
   result.workload.run_time_alone = true;

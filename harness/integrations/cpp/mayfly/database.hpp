@@ -124,6 +124,7 @@ inline std::string field(const std::string& body, const std::string& key) {
 
 /// The body, unless it tells of an error.
 inline std::string checked(std::string body) {
+  // NOLINTNEXTLINE(modernize-use-starts-ends-with): this header is C++17.
   if (body.compare(0, 9, "{\"error\":") != 0) return body;
   throw std::runtime_error("mayfly: " + field(body, "error"));
 }
