@@ -19,7 +19,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
   -Wno-missing-field-initializers $<$<BOOL:${MAYFLY_WERROR}>:-Werror>
   # GCC 12 reports overlaps and overflows in std::string that cannot happen (its bug 105329).
-  "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-stringop-overflow>")
+  "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-stringop-overflow>"
+  # Its std::stable_sort calls a function that clang takes for deprecated.
+  "$<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>")
 
 # Most of a build is spent on the standard library's headers and templates. They are precompiled,
 # and the files of a folder are compiled as one, so their private names must differ.
