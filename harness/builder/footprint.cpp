@@ -161,7 +161,7 @@ class Tracker {
     const std::string share = recipe_.installation.share;
     return describes_machine(path) || is_runtime_cache(path) || path.starts_with(server_.folder) ||
            path.starts_with(share + "/extension") || path.starts_with(share + "/timezone") ||
-           keyed_.contains(path);
+           keyed_.contains(path) || recipe_.installation.is_packaged_code(path);
   }
 
   void write(const Event& event) {
@@ -216,6 +216,7 @@ class Tracker {
         uses_.try_emplace({Read::Kind::path, path}, Use{{Read::Kind::path, path}, now, true});
     }
     const std::string repository = repository_of(folder) / "";
+    const std::string share = recipe_.installation.share / "";
     std::vector<Use*> counted;
     for (auto& [key, use] : uses_) {
       if (counts(use, repository)) counted.push_back(&use);
@@ -227,6 +228,8 @@ class Tracker {
       Read& read = counted[i]->read;
       read.path = from_own_folder(read.path);
       if (held[i] == 0) result_.changed = read.path;
+      if (std::string_view rest = read.path; take(rest, share))
+        read.path = fmt::format("{}{}", share_mark, rest);
       result_.reads.reads.push_back(std::move(read));
     }
   }

@@ -72,8 +72,7 @@ void record_stage(snapshot::Provenance& provenance, const Recipe& recipe, const 
 
 std::optional<Change> changed_path(const snapshot::Provenance& provenance, const Recipe& recipe) {
   for (const auto& recorded : provenance.reads) {
-    if (auto text = changed_read(recorded, recipe.steps.at(recorded.step), *recipe.digests))
-      return Change{std::move(*text), recorded.step};
+    if (auto text = changed_read(recorded, recipe)) return Change{std::move(*text), recorded.step};
   }
   return std::nullopt;
 }

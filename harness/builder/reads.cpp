@@ -87,30 +87,34 @@ snapshot::StepReads place_of(const fixture::Step& step, size_t index) {
   return place;
 }
 
-std::optional<std::string> changed_read(const snapshot::StepReads& recorded,
-                                        const fixture::Step& step, const DigestMemory& digests) {
+std::optional<std::string> changed_read(const snapshot::StepReads& recorded, const Recipe& recipe) {
   if (recorded.reads.empty()) return std::nullopt;
+  const fixture::Step& step = recipe.steps.at(recorded.step);
+  const DigestMemory& digests = *recipe.digests;
+  const auto unmarked = [&](std::string_view path) {
+    return take(path, share_mark) ? (recipe.installation.share / path).string() : std::string(path);
+  };
   const snapshot::StepReads now = place_of(step, recorded.step);
   if (now.script_folder != recorded.script_folder) return step.label + " has moved";
 
+  const auto holds = [&](const Read& read) {
+    if (now.folder != recorded.folder && !read.path.starts_with(share_mark))
+      return holds_after_move(read, recorded, now.folder, digests);
+    const std::string path =
+        read.path.starts_with('/') ? unmarked(read.path) : now.folder + "/" + read.path;
+    return current_digest(read, path, digests) == read.digest;
+  };
+
   const auto& reads = recorded.reads;
   std::atomic<size_t> first_changed = reads.size();
-  parallel_for(
-      reads.size(), std::min(file_threads(), reads.size() / reads_per_thread), [&](size_t i) {
-        if (i > first_changed) return;
-        const Read& read = reads[i];
-        const bool holds =
-            now.folder != recorded.folder
-                ? holds_after_move(read, recorded, now.folder, digests)
-                : current_digest(
-                      read, read.path.starts_with('/') ? read.path : now.folder + "/" + read.path,
-                      digests) == read.digest;
-        if (!holds) first_changed = i;
-      });
+  parallel_for(reads.size(), std::min(file_threads(), reads.size() / reads_per_thread),
+               [&](size_t i) {
+                 if (i <= first_changed && !holds(reads[i])) first_changed = i;
+               });
   if (first_changed == reads.size()) return std::nullopt;
 
   const Read& read = reads[first_changed];
-  const std::string name = (step.spec->folder / read.path).lexically_normal();
+  const std::string name = (step.spec->folder / unmarked(read.path)).lexically_normal();
   if (read.digest == Digest()) return name + " is new";
   return read.kind == Read::Kind::path ? name + " changed" : "the files in " + name + " changed";
 }

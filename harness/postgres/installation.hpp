@@ -28,6 +28,10 @@ struct Installation {
   /// Changes when an extension or the time zone data is installed, upgraded or removed.
   [[nodiscard]] std::string extension_fingerprint() const;
 
+  /// Whether `file` is a program of PostgreSQL's or a shared library, from a conda package that
+  /// extension_fingerprint() names. conda writes the prefix into those, so no two installs agree.
+  [[nodiscard]] bool is_packaged_code(const fs::path& file) const;
+
   /// The environment's PATH, made to find this installation's psql and its other client programs.
   /// No other program on it is hidden.
   [[nodiscard]] std::string path_for(const Environment& environment) const;

@@ -55,6 +55,11 @@ class FileIdentities {
     return is_packaged ? of(file) : digest_of_file(file).hex();
   }
 
+  [[nodiscard]] bool is_from_conda(const fs::path& file) const {
+    const auto status = status_of(file);
+    return status && is_from_conda(*status);
+  }
+
  private:
   using Time = std::pair<std::int64_t, std::int64_t>;
 
@@ -173,6 +178,15 @@ std::string Installation::extension_fingerprint() const {
     }
   }
   return hasher.digest().hex();
+}
+
+bool Installation::is_packaged_code(const fs::path& file) const {
+  const fs::path prefix = bin.parent_path();
+  const fs::path folder = file.parent_path();
+  const std::string name = file.filename();
+  const bool is_code = folder == bin ? name == "psql" || name.starts_with("pg_")
+                                     : folder == prefix / "lib" && contains(name, ".so");
+  return is_code && FileIdentities(prefix).is_from_conda(file);
 }
 
 }  // namespace mayfly::postgres
