@@ -265,13 +265,13 @@ class Tracker {
     constexpr std::uint64_t largest_source = 1 << 20;
     snapshot::StepReads& reads = result_.reads;
     std::set<std::string> names;
-    find_named_variables(join(spec_.command, " "), names);
+    find_named_variables(spec_, join(spec_.command, " "), names);
     for (const Read& read : reads.reads) {
       if (read.path.starts_with('/') || is_third_party(read.path)) continue;
       const std::string path = reads.folder + "/" + read.path;
       const probe::FileState state = probe::state_of(path);
       if (state.type == S_IFREG && state.size <= largest_source)
-        find_named_variables(try_read_file(path).value_or(""), names);
+        find_named_variables(spec_, try_read_file(path).value_or(""), names);
     }
     reads.named_variables.assign(names.begin(), names.end());
     reads.variables = counted_variables(spec_, recipe_.spec, reads);

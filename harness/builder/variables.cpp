@@ -38,11 +38,18 @@ bool describes_session(std::string_view name) {
 
 }  // namespace
 
-void find_named_variables(std::string_view text, std::set<std::string>& names) {
+void find_named_variables(const fixture::FixtureSpec& command, std::string_view text,
+                          std::set<std::string>& names) {
   const auto is_in_name = [](char c) { return is_letter(c) || is_digit(c) || c == '_'; };
   for (const auto* start = text.begin(); start != text.end();) {
     const auto* end = std::find_if_not(start, text.end(), is_in_name);
-    if (describes_session({start, end})) names.emplace(start, end);
+    const std::string_view word(start, end);
+    const std::string_view before(text.begin(), start);
+    const bool looks_like_one =
+        before.ends_with('$') || before.ends_with("${") ||
+        (!word.empty() && !is_digit(word.front()) &&
+         std::ranges::none_of(word, [](char c) { return c >= 'a' && c <= 'z'; }));
+    if (describes_session(word) || (looks_like_one && !command.inputs.empty())) names.emplace(word);
     start = std::find_if(end, text.end(), is_in_name);
   }
 }
@@ -57,8 +64,8 @@ std::vector<snapshot::Variable> counted_variables(const fixture::FixtureSpec& co
         return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
       });
     }
-    return command.inputs.empty() &&
-           (!describes_session(name) || std::ranges::count(place.named_variables, name) > 0);
+    return (command.inputs.empty() && !describes_session(name)) ||
+           std::ranges::binary_search(place.named_variables, name);
   };
   std::vector<snapshot::Variable> variables;
   for (const auto& [name, value] : inherited_environment()) {

@@ -9,12 +9,14 @@
 
 // Most programs copy the whole environment when they start, so which variables a command reads
 // cannot be seen. Unless its step says otherwise, all count but those that describe the terminal,
-// the editor or the CI job, and those count where the project names them.
+// the editor or the CI job. Those count where the project names them, as all do for a step with
+// `inputs:`.
 
 namespace mayfly::builder {
 
-/// Adds each variable of the terminal, the editor or the CI job that `text` names.
-void find_named_variables(std::string_view text, std::set<std::string>& names);
+/// Adds each word of `text` that may be a variable which counts for `command` only where named.
+void find_named_variables(const fixture::FixtureSpec& command, std::string_view text,
+                          std::set<std::string>& names);
 
 /// The inherited variables that count for a command, in the order of their names. `place` has the
 /// step's present folder and its named variables.

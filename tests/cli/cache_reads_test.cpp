@@ -135,6 +135,17 @@ TEST_CASE_FIXTURE(Reading, "a command is cached by its environment") {
   CHECK(start() == "hit 2");
   environment["N"] = "3";
   CHECK(start() == "miss 3");
+
+  // With inputs, those count that the command or its script names, set or not.
+  write("script.sh", "n=$((N + ${more:-0}))");
+  use_command(fmt::format(". ./script.sh; {}", store), "inputs: data");
+  CHECK(start() == "miss 3");
+  environment["OTHER"] = "2";
+  CHECK(start() == "hit 3");
+  environment["N"] = "4";
+  CHECK(start() == "miss 4");
+  environment["more"] = "1";
+  CHECK(start() == "miss 5");
 }
 
 TEST_CASE_FIXTURE(Reading, "what cannot be recorded runs every time, and says why") {
