@@ -318,7 +318,9 @@ TEST_CASE_FIXTURE(Killed, "a signal at any moment leaves nothing") {
   const std::string lease = R"(curl -s --noproxy '*' -X POST "$MAYFLY_API/databases")";
   const std::array<std::vector<std::string>, 2> finite{
       command("run", {"--", "sh", "-c", lease}),
-      command("run", {"--gateway", "--", "psql", "-X", "test__a", "-c", "select mayfly_reset()"})};
+      // psql itself would take SIGINT for a request to cancel, and exit with 1.
+      command("run", {"--gateway", "--", "sh", "-c",
+                      "psql -X test__a -c 'select mayfly_reset()' & wait $!"})};
   const std::array<std::vector<std::string>, 2> endless{
       command("run", {"--storage=disk", "--", "sleep", "600"}),
       command("run", {"--storage=disk", "--gateway", "--", "sh", "-c",
@@ -339,13 +341,17 @@ TEST_CASE_FIXTURE(Killed, "a signal at any moment leaves nothing") {
     const bool is_endless = random() % 2 == 0;
     const size_t gateway = left % 2;
     const int signal = deadly.at(random() % deadly.size());
-    Process run(launch((is_endless ? endless : finite).at(gateway)));
+    const Fd errors = memory_file();
+    Launch started = launch((is_endless ? endless : finite).at(gateway));
+    started.errors = errors.get();
+    Process run(started);
     wait_for({}, Seconds(share(random) * seconds.at(gateway)));
     const Stopwatch since_signal;
     kill(random() % 2 == 0 ? run.pid() : -run.pid(), signal);
     REQUIRE(eventually([&] { return run.poll().has_value(); }));
     const int status = run.wait().code;
-    CHECK_MESSAGE((status == 128 + signal || (!is_endless && status == 0)), status);
+    CHECK_MESSAGE((status == 128 + signal || (!is_endless && status == 0)), status,
+                  " after signal ", signal, ": ", read_tail(errors.get()));
     check_nothing_is_left();
     slowest = std::max(slowest, since_signal.seconds());
   }
