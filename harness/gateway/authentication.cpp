@@ -103,14 +103,14 @@ bool Authenticator::passes_plain(Peer& client, const std::string& user,
 
 postgres::Rows Authenticator::query(const std::string& sql) {
   const std::lock_guard lock(mutex_);
-  // A test may have ended the session since its last use.
-  for (bool is_new = !admin_;; is_new = true) {
-    if (is_new) admin_ = postgres::connect_as_admin(server_, "postgres");
+  // A test may end the session at any moment, or reset its database.
+  for (int tries_left = 5;; --tries_left) {
     try {
+      if (!admin_) admin_ = postgres::connect_as_admin(server_, "postgres");
       return admin_->query(sql);
     } catch (const Error&) {
+      if (tries_left == 0 || (admin_ && admin_->is_open())) throw;
       admin_.reset();
-      if (is_new) throw;
     }
   }
 }

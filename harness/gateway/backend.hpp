@@ -13,13 +13,12 @@ namespace mayfly::gateway {
 class BackendEnded : public Error {
  public:
   explicit BackendEnded(const ErrorFields& fields)
-      : Error("the server ended the session"),
-        message_(std::make_shared<std::string>(error_message(fields))) {}
+      : Error("the server ended the session"), fields_(std::make_shared<ErrorFields>(fields)) {}
 
-  [[nodiscard]] const std::string& message() const { return *message_; }
+  [[nodiscard]] const ErrorFields& fields() const { return *fields_; }
 
  private:
-  std::shared_ptr<const std::string> message_;
+  std::shared_ptr<const ErrorFields> fields_;
 };
 
 using Row = std::vector<Value>;

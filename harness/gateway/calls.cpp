@@ -71,7 +71,9 @@ std::string run_call(Link& link, const Call& call) {
     }
   }
   std::string value;
-  link.lend([&] { with_client_errors("42704", [&] { value = result_of(link, call); }); });
+  // Another session's reset or save may come meanwhile, and mayfly_drop asks for no rollback.
+  link.lend(call.function != Call::Function::drop,
+            [&] { with_client_errors("42704", [&] { value = result_of(link, call); }); });
   return Writer(reply::data_row).int16(1).value(value).done() +
          Writer(reply::command_complete).text("SELECT 1").done();
 }

@@ -10,6 +10,33 @@ std::string family_of(const std::string& database) {
 
 }  // namespace
 
+std::unique_ptr<Backend> Directory::connect(std::string_view startup_packet, int owner,
+                                            bool replaces) {
+  constexpr Seconds time_for_backends_to_end{1};
+  bool may_get_room = replaces;
+  for (const Stopwatch waited;; std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
+    try {
+      return std::make_unique<Backend>(socket_, startup_packet, owner);
+    } catch (const BackendEnded& refusal) {
+      if (refusal.fields().at('C') != "53300") throw;
+      may_get_room |= end_standby_backends();
+      if (!may_get_room || waited.seconds() > time_for_backends_to_end.count()) throw;
+    }
+  }
+}
+
+/// Returns whether there were any.
+bool Directory::end_standby_backends() {
+  std::unique_lock lock(mutex_);
+  const auto all = in_use_;
+  lock.unlock();
+  bool found = false;
+  for (const auto& entry : all) {
+    if (const auto each = entry.second.lock()) found |= each->standby.end_backends();
+  }
+  return found;
+}
+
 std::shared_ptr<Database> Directory::database(const std::string& name) {
   const std::lock_guard lock(mutex_);
   if (auto found = in_use_[name].lock()) return found;

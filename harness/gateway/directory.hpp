@@ -23,8 +23,10 @@ class Directory : public pool::Frontend {
       : databases_(databases), socket_(std::move(socket)) {}
 
   [[nodiscard]] pool::Databases& databases() const { return databases_; }
-  /// The path of the server's socket.
-  [[nodiscard]] const std::string& socket() const { return socket_; }
+
+  /// Starts a backend. The gateway's own backends never make it fail at a limit on connections:
+  /// those on standby, and if it `replaces` one, that one, which may still be ending.
+  std::unique_ptr<Backend> connect(std::string_view startup_packet, int owner, bool replaces);
 
   std::shared_ptr<Database> database(const std::string& name);
 
@@ -46,6 +48,7 @@ class Directory : public pool::Frontend {
 
  private:
   std::shared_ptr<Database> find(const std::string& name);
+  bool end_standby_backends();
 
   pool::Databases& databases_;
   std::string socket_;

@@ -46,6 +46,7 @@ void Gate::Seat::move_to(Place place) {
 
 void Gate::run_closed(const std::function<void()>& change) {
   Lock lock(mutex_);
+  ++closings_;
   is_closed_ = true;
   const std::vector<Member*> parked = empty_out(lock);
   lock.unlock();

@@ -69,6 +69,8 @@ class Gate {
 
     /// Sessions that are inside must leave or park.
     [[nodiscard]] bool is_gate_closed() const { return gate_.is_closed_; }
+    /// How often the gate has closed.
+    [[nodiscard]] size_t closings() const { return gate_.closings_; }
 
    private:
     void move_to(Place place);
@@ -94,6 +96,7 @@ class Gate {
   std::condition_variable opened_;
   std::list<Entry> entries_;
   std::atomic<bool> is_closed_ = false;
+  std::atomic<size_t> closings_ = 0;
 };
 
 }  // namespace mayfly::gateway

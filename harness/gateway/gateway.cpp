@@ -134,7 +134,7 @@ void Gateway::serve(Peer& client) {
     Session(directory_, std::move(startup), client).run();
   } catch (const Disconnected&) {  // NOLINT(bugprone-empty-catch): there is no one to tell.
   } catch (const BackendEnded& ended) {
-    client.send(ended.message());
+    client.send(error_message(ended.fields()));
   } catch (const ClientError& error) {
     client.send(fatal_message(error));
   } catch (const std::exception& error) {

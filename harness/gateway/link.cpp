@@ -27,11 +27,11 @@ Link::Link(Directory& directory, Startup startup, Peer& client)
       database_(directory.database(startup_.database)),
       seat_(database_->gate, *this) {
   if (!wake_) throw_errno("cannot take another connection");
-  with_client_errors("3D000", [&] { directory_.databases().open(startup_.database); });
+  with_client_errors("3D000", [&] { directory_.databases().open(startup_.uncut_database); });
   // If an earlier database of this name was dropped just now, that does not concern this session.
   is_dismissed_ = false;
   seat_.enter();
-  backend_ = std::make_unique<Backend>(directory_.socket(), startup_.packet(), client_.fd());
+  backend_ = directory_.connect(startup_.packet(), client_.fd(), false);
   client_.send(backend_->greeting());
   reported_ = backend_->take_reported();
   client_key_ = backend_->cancel_key();
@@ -55,8 +55,14 @@ Backend& Link::backend() {
 void Link::connect_again() {
   backend_ = database_->standby.take(startup_);
   if (!backend_) {
-    backend_ = std::make_unique<Backend>(
-        directory_.socket(), startup_.packet_to_reopen(startup_.database), client_.fd());
+    try {
+      backend_ =
+          directory_.connect(startup_.packet_to_reopen(startup_.database), client_.fd(), true);
+    } catch (const BackendEnded& refusal) {
+      ErrorFields error = refusal.fields();
+      error['M'] = "this session cannot go on after mayfly_reset or mayfly_save: " + error['M'];
+      throw BackendEnded(error);
+    }
   }
   backend_->set_owner(client_.fd());
   for (auto& failure : restore_state(*backend_, std::exchange(state_, {}).value())) {
@@ -88,9 +94,9 @@ void Link::detach(bool keeps_transaction) {
   leave_if_detached();
 }
 
-void Link::lend(const std::function<void()>& work) {
+void Link::lend(bool keeps_transaction, const std::function<void()>& work) {
   if (!backend_) return work();
-  keeps_transaction_ = true;
+  keeps_transaction_ = keeps_transaction;
   seat_.park();
   try {
     work();
@@ -130,14 +136,14 @@ void Link::pack() noexcept {
 }
 
 SessionState Link::take_state() {
-  if (progress.status() == Status::idle) return current_state();
+  if (progress.status() == Status::idle) return current_state(false);
   const bool is_kept = keeps_transaction_ && !losses.transaction;
   const auto facts = is_kept ? transaction() : std::nullopt;
   std::optional<SessionState> inside;
-  if (facts && progress.work() != Progress::Work::nothing) inside = current_state();
+  if (facts) inside = current_state(true);
   // Only a commit tells what was set for the session from what was set for the transaction.
   backend_->query(facts && !facts->has_written ? "COMMIT" : "ROLLBACK");
-  SessionState state = current_state();
+  SessionState state = current_state(false);
   state.begin = facts ? facts->begin : "BEGIN";
   if (inside) {
     for (auto& setting : missing_from(state.settings, inside->settings)) {
@@ -152,19 +158,20 @@ SessionState Link::take_state() {
     }
   }
   losses.transaction = !is_kept;
-  progress.note_rest(Status::idle);
-  progress.note_rest(Status::in_transaction);
+  progress.note_carried_transaction();
   return state;
 }
 
-SessionState Link::current_state() {
+SessionState Link::current_state(bool is_in_transaction) {
   if (directory_.needs_search(startup_.database)) {
-    directory_.add_custom_names(custom_names(read_setting_users(*backend_)).certain);
+    const CustomNames found = custom_names(read_setting_users(*backend_));
+    directory_.add_custom_names(found.certain);
+    directory_.add_custom_names(found.possible);
     directory_.note_searched(startup_.database);
   }
   std::set<std::string> names = directory_.custom_names();
   names.insert(custom_names_.begin(), custom_names_.end());
-  auto state = read_state(*backend_, names);
+  auto state = read_state(*backend_, names, is_in_transaction);
   if (!state) {
     throw ClientError("57P01",
                       "mayfly_reset could not read this session's state, so it was ended; connect "
@@ -177,6 +184,9 @@ void Link::release() noexcept {
   if (!backend_) return;
   keep_failure([&] {
     release_locks(*backend_, state_.value());
+    // Others may have committed a NOTIFY since this session was packed.
+    if (!state_->channels.empty()) backend_->query("");
+    client_.send(backend_->take_notifications());
     for (auto& lost : std::exchange(state_->uncarried, {}))
       losses.others.push_back(std::move(lost));
     backend_->peer().send(Writer(request::terminate).done());

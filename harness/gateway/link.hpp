@@ -44,6 +44,8 @@ class Link : public Member {
   /// Becomes readable when is_wanted_out() or is_dismissed() may have changed.
   [[nodiscard]] int wake_fd() const { return wake_.get(); }
   [[nodiscard]] bool is_wanted_out() const { return backend_ && seat_.is_gate_closed(); }
+  /// Tells one reset or save of the database from the next.
+  [[nodiscard]] size_t reset_count() const { return seat_.closings(); }
   [[nodiscard]] bool is_dismissed() const { return is_dismissed_; }
 
   /// Whether carrying the session failed, which ends it.
@@ -56,7 +58,7 @@ class Link : public Member {
   void detach(bool keeps_transaction);
 
   /// Runs `work`, which may reset this database, and leaves the backend to it meanwhile.
-  void lend(const std::function<void()>& work);
+  void lend(bool keeps_transaction, const std::function<void()>& work);
 
   void cancel() { directory_.cancel(client_key_); }
 
@@ -84,7 +86,7 @@ class Link : public Member {
 
   void connect_again();
   SessionState take_state();
-  SessionState current_state();
+  SessionState current_state(bool is_in_transaction);
   void unpark();
   void leave_if_detached();
   void forget_unnamed();

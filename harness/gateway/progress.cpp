@@ -68,6 +68,12 @@ void Progress::note_rest(Status status) {
   note_ready(status);
 }
 
+void Progress::note_carried_transaction() {
+  note_rest(Status::in_transaction);
+  work_ = Work::nothing;
+  is_transaction_carried_ = true;
+}
+
 /// The same replies also come in the course of a simple query, which they do not end.
 void Progress::note_answer_to(std::string_view types) {
   if (unanswered_.empty() || types.find(unanswered_.front()) == std::string_view::npos) return;
@@ -86,7 +92,10 @@ void Progress::note_error() {
 
 void Progress::note_ready(Status status) {
   status_ = status;
-  if (status == Status::idle) work_ = Work::nothing;
+  if (status == Status::idle) {
+    work_ = Work::nothing;
+    is_transaction_carried_ = false;
+  }
   if (unanswered_.empty()) is_skipping_ = needs_sync_ = false;
   note_answer_to("SQF");
 }

@@ -21,6 +21,10 @@ class Progress {
   /// The gateway has ended an exchange of its own with the backend, which is now in `status`.
   void note_rest(Status status);
 
+  /// The open transaction is to begin anew, in another backend.
+  void note_carried_transaction();
+  [[nodiscard]] bool is_transaction_carried() const { return is_transaction_carried_; }
+
   [[nodiscard]] bool is_answered() const { return unanswered_.empty(); }
 
   /// False while a reply has been passed on only in part.
@@ -57,6 +61,7 @@ class Progress {
   bool is_copying_ = false;
   bool needs_sync_ = false;
   bool is_flushed_ = true;
+  bool is_transaction_carried_ = false;
   Status status_ = Status::idle;
   Work work_ = Work::nothing;
 };

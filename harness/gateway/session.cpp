@@ -44,8 +44,8 @@ void Session::relay() {
   for (;;) {
     if (!link_.is_wanted_out()) {
       reset_.reset();
-    } else if (!reset_) {
-      reset_ = WaitingReset{{}, false, false};
+    } else if (!is_reset_waiting()) {
+      reset_ = WaitingReset{link_.reset_count(), {}, false, false};
     }
     while (relay_reply()) {
     }
@@ -58,8 +58,7 @@ void Session::relay() {
       throw ClientError("57P01", "the database {} was dropped or given back",
                         link_.startup().database);
     }
-    if (reset_ && link_.is_wanted_out() && try_to_yield()) {
-      reset_.reset();
+    if (is_reset_waiting() && try_to_yield()) {
       // What the client sent meanwhile goes before the next reset.
       if (client_.input().empty()) client_.receive();
     } else {
@@ -95,13 +94,9 @@ void Session::relay_whole_reply(char type, std::string_view message) {
   link_.progress.note_reply(type, reader.rest());
   if (type == reply::error) {
     requests_.abandon_parts();
-    ErrorFields error = read_error(reader.rest());
-    explain_missed_call(error);
-    if (error['C'] == "57014" && reset_ && reset_->has_cancelled) {
-      error['M'] = "canceling statement because mayfly_reset or mayfly_save could wait no longer";
-    }
-    client_.send(error_message(error));
-    return;
+    const ErrorFields error = read_error(reader.rest());
+    const ErrorFields explained = with_explanation(error);
+    return client_.send(explained == error ? message : error_message(explained));
   }
   if (type == reply::command_complete) requests_.note_command_tag(reader.text());
   if (type == reply::parameter_status) {
@@ -112,14 +107,35 @@ void Session::relay_whole_reply(char type, std::string_view message) {
   if (type != reply::ready || !requests_.has_parts()) client_.send(message);
 }
 
+/// Says so where the gateway is the cause of the server's error.
+ErrorFields Session::with_explanation(ErrorFields error) const {
+  explain_missed_call(error);
+  const std::string state = error['C'];
+  if (state == "57014" && is_reset_waiting() && reset_->has_cancelled) {
+    error['M'] = "canceling statement because mayfly_reset or mayfly_save could wait no longer";
+  }
+  const bool lacks_savepoint_or_portal = state == "3B001" || state == "34000";
+  if (lacks_savepoint_or_portal && link_.progress.is_transaction_carried()) {
+    error['M'] += ", as mayfly_reset or mayfly_save ran during this transaction";
+  }
+  return error;
+}
+
+/// The header of the client's next message, once all that the gateway reads of it is here.
+std::optional<Header> Session::next_request() const {
+  const auto header = read_header(client_.input());
+  const bool is_here =
+      header && client_.input().size() >= std::min(header->size, largest_read_message);
+  return is_here ? header : std::nullopt;
+}
+
 bool Session::relay_request() {
   if (request_left_ == 0) {
     if (has_said_goodbye_) return false;
     if (requests_.has_parts() && !link_.progress.is_copying()) return requests_.run_next_part();
-    const auto header = read_header(client_.input());
-    if (!header) return false;
+    const auto header = next_request();
+    if (!header || must_hold_requests()) return false;
     const size_t size = std::min(header->size, largest_read_message);
-    if (client_.input().size() < size || must_hold_requests()) return false;
     has_said_goodbye_ = header->type == request::terminate;
     if (has_said_goodbye_ && link_.server() == nullptr) return false;
     const std::string_view body = client_.input().substr(header_size, size - header_size);
@@ -134,8 +150,6 @@ bool Session::relay_request() {
     }
     request_left_ = header->size;
     is_transaction_judged_ = false;
-    // A call has been through the reset that was waiting.
-    if (drops_request_ && !link_.is_wanted_out()) reset_.reset();
     if (reset_) reset_->has_had_turn = true;
   }
   const std::string_view piece = client_.take(request_left_);
@@ -144,10 +158,15 @@ bool Session::relay_request() {
   return !piece.empty();
 }
 
+/// False too if the session has been through that reset, and a later one is waiting.
+bool Session::is_reset_waiting() const {
+  return reset_ && link_.is_wanted_out() && reset_->number == link_.reset_count();
+}
+
 /// A client that sends without pause would never come to rest. It may finish its transaction.
 bool Session::must_hold_requests() const {
   const Progress& progress = link_.progress;
-  if (!reset_ || !reset_->has_had_turn || !link_.is_wanted_out()) return false;
+  if (!is_reset_waiting() || !reset_->has_had_turn) return false;
   if (progress.needs_sync() || progress.is_copying() || progress.is_skipping()) return false;
   return progress.is_answered() ? progress.status() == Status::idle : progress.is_flushed();
 }
@@ -159,7 +178,7 @@ bool Session::is_over() const {
   // What the client sent before it left is still run.
   if (server == nullptr) return true;
   if (server->unsent() > 0) return false;
-  return client_.input().empty() || link_.progress.is_copying() || link_.progress.is_answered();
+  return has_said_goodbye_ || !next_request();
 }
 
 /// True if the backend was given up.

@@ -17,6 +17,7 @@ class Session {
  private:
   /// A reset that waits for this session.
   struct WaitingReset {
+    size_t number;
     Stopwatch waited;
     bool has_had_turn;
     bool has_cancelled;
@@ -25,7 +26,10 @@ class Session {
   void relay();
   bool relay_reply();
   void relay_whole_reply(char type, std::string_view message);
+  [[nodiscard]] ErrorFields with_explanation(ErrorFields error) const;
+  [[nodiscard]] std::optional<Header> next_request() const;
   bool relay_request();
+  [[nodiscard]] bool is_reset_waiting() const;
   [[nodiscard]] bool must_hold_requests() const;
   [[nodiscard]] bool is_over() const;
   bool try_to_yield();

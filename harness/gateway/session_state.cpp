@@ -50,7 +50,7 @@ enum : size_t {
 }
 
 constexpr const char* custom_sql =
-    ";SELECT name, value FROM pg_catalog.unnest('{{{}}}'::pg_catalog.text[]) name, "
+    "SELECT name, value FROM pg_catalog.unnest('{{{}}}'::pg_catalog.text[]) name, "
     "pg_catalog.current_setting(name, true) value WHERE value IS NOT NULL";
 
 constexpr const char* temporary_sql = R"(
@@ -61,6 +61,8 @@ constexpr const char* temporary_sql = R"(
 
 constexpr const char* setting_users_sql = R"(
   SELECT prosrc FROM pg_catalog.pg_proc WHERE oid >= 16384 AND prosrc ILIKE '%set%' UNION ALL
+  SELECT pg_catalog.pg_get_functiondef(oid) FROM pg_catalog.pg_proc
+  WHERE oid >= 16384 AND prosrc = '' UNION ALL
   SELECT pg_catalog.concat(pg_catalog.pg_get_expr(polqual, polrelid),
                            pg_catalog.pg_get_expr(polwithcheck, polrelid))
   FROM pg_catalog.pg_policy)";
@@ -99,7 +101,6 @@ std::string lock_sql(std::string_view function, const AdvisoryLock& lock) {
 NamedValues settings_of(const std::vector<std::vector<Row>>& results) {
   NamedValues settings;
   for (const size_t index : {result::settings, result::custom}) {
-    if (index >= results.size()) continue;
     for (const Row& row : results[index]) {
       const std::string& name = row.at(0).value();
       if (name == "transaction_isolation" || name == "transaction_read_only" ||
@@ -119,6 +120,25 @@ NamedValues settings_of(const std::vector<std::vector<Row>>& results) {
     settings.emplace_back("role", role);
   }
   return settings;
+}
+
+/// PostgreSQL does not say where a custom setting's value comes from. One that RESET leaves as it
+/// is belongs to the database or the role, and must not outlive a reset that undoes it. An empty
+/// one stays, as a name that was never set is an error to read. False if the question failed.
+bool remove_defaults(Backend& backend, std::vector<Row>& custom, const std::string& question,
+                     bool is_in_transaction) {
+  const auto is_empty = [](const Row& row) { return row.at(1) == ""; };
+  if (std::all_of(custom.begin(), custom.end(), is_empty)) return true;
+  const Answer answer = backend.query(fmt::format(
+      "{}; RESET ALL; SET SESSION AUTHORIZATION DEFAULT; SET role TO DEFAULT; {}; ROLLBACK {}",
+      is_in_transaction ? "SAVEPOINT mayfly" : "BEGIN", question,
+      is_in_transaction ? "TO mayfly" : ""));
+  if (answer.error) return false;
+  const std::vector<Row>& defaults = answer.results.at(4);
+  std::erase_if(custom, [&](const Row& row) {
+    return !is_empty(row) && std::count(defaults.begin(), defaults.end(), row) > 0;
+  });
+  return true;
 }
 
 void add_statements(Backend& backend, const std::vector<Row>& rows, SessionState& state) {
@@ -158,12 +178,18 @@ std::optional<TransactionFacts> read_transaction(Backend& backend) {
       .holds_more = isolation != "read committed" || !results.at(4).empty()};
 }
 
-std::optional<SessionState> read_state(Backend& backend, const std::set<std::string>& custom) {
-  std::string sql = std::string(state_sql) + locks_sql;
-  if (!custom.empty()) sql += fmt::format(custom_sql, join({custom.begin(), custom.end()}, ","));
-  const Answer answer = query_again_if_cancelled(backend, sql);
+std::optional<SessionState> read_state(Backend& backend, const std::set<std::string>& custom,
+                                       bool is_in_transaction) {
+  const std::string question =
+      custom.empty() ? "" : fmt::format(custom_sql, join({custom.begin(), custom.end()}, ","));
+  Answer answer =
+      query_again_if_cancelled(backend, fmt::format("{}{};{}", state_sql, locks_sql, question));
   if (answer.error) return std::nullopt;
-  const auto& results = answer.results;
+  auto& results = answer.results;
+  results.resize(result::custom + 1);
+  if (!remove_defaults(backend, results[result::custom], question, is_in_transaction)) {
+    return std::nullopt;
+  }
 
   SessionState state{.settings = settings_of(results),
                      .locks = locks_of(results.at(result::locks))};

@@ -49,9 +49,10 @@ struct TransactionFacts {
 std::optional<TransactionFacts> read_transaction(Backend& backend);
 
 /// `custom` are the names to try as custom settings. Nothing if the question failed.
-std::optional<SessionState> read_state(Backend& backend, const std::set<std::string>& custom);
+std::optional<SessionState> read_state(Backend& backend, const std::set<std::string>& custom,
+                                       bool is_in_transaction);
 
-/// The text of the functions, policies and defaults that may name a custom setting.
+/// The text of the functions and policies that may name a custom setting.
 std::string read_setting_users(Backend& backend);
 
 /// Releases the locks, which is the only way to learn how often each was taken.

@@ -27,6 +27,11 @@ std::unique_ptr<Backend> Standby::take(const Startup& startup) {
   return peer.has_ended() || !peer.input().empty() ? nullptr : std::move(found.mapped());
 }
 
+bool Standby::end_backends() {
+  const std::scoped_lock lock(copy_mutex_, mutex_);
+  return std::exchange(ready_, {}).size() + std::exchange(in_copy_, {}).size() > 0;
+}
+
 void Standby::run(const pool::Change& change) {
   const std::lock_guard renaming(copy_mutex_);
   {

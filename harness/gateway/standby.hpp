@@ -23,6 +23,9 @@ class Standby {
   /// A backend in the present database for a session that is being carried, if one is ready.
   std::unique_ptr<Backend> take(const Startup& startup);
 
+  /// Returns whether there were any.
+  bool end_backends();
+
   /// Runs `change`, and prepares for the next.
   void run(const pool::Change& change);
 

@@ -126,6 +126,19 @@ std::optional<Call> call_of(Tokens tokens) {
   return call;
 }
 
+/// Those whose first and last arguments are constants, and whose second has no brackets.
+void add_set_config_calls(Tokens& tokens, std::vector<std::pair<std::string, bool>>& settings) {
+  while (!tokens.is_empty()) {
+    if (!tokens.take("set_config")) {
+      ++tokens.next;
+    } else if (tokens.take("(") && tokens.is_at(SqlToken::Kind::text)) {
+      const std::string name = to_lower(tokens.list[tokens.next].text);
+      while (!tokens.is_empty() && !tokens.take(")")) ++tokens.next;
+      settings.emplace_back(name, to_lower(tokens.list[tokens.next - 2].text) != "false");
+    }
+  }
+}
+
 bool is_name_character(char c) {
   return is_letter(c) || is_digit(c) || c == '_' || c == '.' || c == '"';
 }
@@ -215,11 +228,15 @@ std::vector<std::pair<std::string, bool>> set_statements(std::string_view sql) {
   std::vector<std::pair<std::string, bool>> settings;
   if (!mentions(sql, "set")) return settings;
   for (Tokens& tokens : statements_of(sql)) {
-    if (!tokens.take("set")) continue;
+    if (!tokens.take("set")) {
+      add_set_config_calls(tokens, settings);
+      continue;
+    }
     const bool is_local = !tokens.take("session") && tokens.take("local");
     std::string name = tokens.take_name().value_or("");
     while (tokens.take(".")) name += "." + tokens.take_name().value_or("");
     if (name == "time") name = "timezone";
+    if (name == "authorization" || name == "session") name = "session_authorization";
     settings.emplace_back(to_lower(name), is_local);
   }
   return settings;

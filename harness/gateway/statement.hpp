@@ -45,7 +45,7 @@ std::vector<std::string> prepared_names(std::string_view sql);
 /// What follows AS in the last PREPARE of `name`. PostgreSQL records the whole query around it.
 std::optional<std::string> prepared_body(std::string_view sql, std::string_view name);
 
-/// The setting that each SET statement names, and whether it is SET LOCAL.
+/// The setting that each SET or set_config names, and whether it may be for the transaction only.
 std::vector<std::pair<std::string, bool>> set_statements(std::string_view sql);
 
 /// The name in DROP DATABASE.

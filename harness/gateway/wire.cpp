@@ -139,7 +139,7 @@ Startup read_startup(std::string_view body) {
   for (std::string_view key = reader.text(); !key.empty(); key = reader.text()) {
     const std::string_view value = reader.text();
     if (key == "user" || key == "database") {
-      (key == "user" ? startup.user : startup.database) = value.substr(0, longest_name);
+      (key == "user" ? startup.user : startup.uncut_database) = value;
       continue;
     }
     if (key == "replication") {
@@ -151,8 +151,10 @@ Startup read_startup(std::string_view body) {
   if (startup.user.empty()) {
     throw ClientError("28000", "no PostgreSQL user name specified in startup packet");
   }
-  if (startup.database.empty()) startup.database = startup.user;
-  if (is_physical) startup.database.clear();
+  if (startup.uncut_database.empty()) startup.uncut_database = startup.user;
+  if (is_physical) startup.uncut_database.clear();
+  startup.user = startup.user.substr(0, longest_name);
+  startup.database = startup.uncut_database.substr(0, longest_name);
   return startup;
 }
 

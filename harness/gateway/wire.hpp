@@ -118,7 +118,8 @@ struct Startup {
   std::vector<std::pair<std::string, std::string>>
       parameters;  ///< All but the user and the database.
   std::string user;
-  std::string database;  ///< Empty for physical replication, which uses none.
+  std::string database;        ///< Empty for physical replication, which uses none.
+  std::string uncut_database;  ///< As the client gave it. PostgreSQL cuts a long name short.
   bool is_replication = false;
   std::string cancel_key;
 

@@ -1,6 +1,7 @@
 #include <future>
 
 #include "integrations/cpp/mayfly/database.hpp"
+#include "pool/pool.hpp"
 #include "support/gateway_server.hpp"
 
 namespace mayfly::testing {
@@ -52,7 +53,40 @@ TEST_CASE_FIXTURE(GatewayServer, "a session keeps its settings, role and prepare
   CHECK(session.query_value("SHOW work_mem") == other.query_value("SHOW work_mem"));
 }
 
-TEST_CASE_FIXTURE(GatewayServer, "so it does what a function set up for it") {
+TEST_CASE_FIXTURE(GatewayServer, "it does not keep the settings that a test gave the database") {
+  for (const char* setting : {"app.given = 'a'", "app.own = 'a'", "work_mem = 777"}) {
+    other.query(fmt::format("ALTER DATABASE {} SET {}", endpoint.database, setting));
+  }
+  for (const char* opening : {"", "BEGIN; SELECT 1"}) {
+    Connection late(endpoint);
+    late.query("SET app.own = 'b'");
+    CHECK(late.query_value("SELECT current_setting('app.given')") == "a");
+    late.query(opening);
+    other.query("SELECT mayfly_save('given'); SELECT mayfly_reset()");
+    CHECK(late.query("SELECT current_setting('app.given', true) IS NULL, current_setting("
+                     "'app.own'), current_setting('work_mem')") ==
+          postgres::Rows{{"t", "b", "4MB"}});
+    other.query("SELECT mayfly_reset('given')");
+  }
+}
+
+TEST_CASE_FIXTURE(GatewayServer, "a role that has used up its connections is carried") {
+  other.query("CREATE ROLE limited LOGIN CONNECTION LIMIT 2");
+  postgres::Endpoint limited = endpoint;
+  limited.user = "limited";
+  Connection first(limited);
+  for (int round = 0; round < 10; ++round) first.query("LISTEN a; SELECT mayfly_reset()");
+  Connection second(limited);
+  CHECK_CONTAINS(refusal_of(limited), "too many connections");
+  for (int round = 0; round < 10; ++round) {
+    reset();
+    CHECK(second.query_value("SELECT user") == first.query_value("SELECT user"));
+  }
+  other.query("ALTER ROLE limited NOLOGIN; SELECT mayfly_reset(); SELECT mayfly_reset()");
+  CHECK_CONTAINS(error_of(second, "SELECT"), "cannot go on after mayfly_reset");
+}
+
+TEST_CASE_FIXTURE(GatewayServer, "a session keeps what a function set up for it") {
   session.query("SELECT log_in(), log_in(), pg_advisory_lock_shared(-1, 2)");
   reset();
   CHECK(other.query_value("SELECT pg_try_advisory_lock(-7) OR pg_try_advisory_lock(-1, 2)") == "f");
@@ -71,6 +105,17 @@ TEST_CASE_FIXTURE(GatewayServer, "a listener hears what is sent as soon as a res
     listener.answer("A");
     CHECK_CONTAINS(listener.take_notifications(), fmt::format("round {}", round));
   }
+}
+
+TEST_CASE_FIXTURE(GatewayServer, "it also hears what is committed while a save waits") {
+  gateway::Backend listener = raw_client();
+  listener.query("LISTEN jobs");
+  session.query("BEGIN; NOTIFY jobs, 'late'");
+  session.send("SELECT pg_sleep(0.2); COMMIT");
+  other.query("SELECT mayfly_save('heard')");
+  session.collect();
+  listener.query("");
+  CHECK_CONTAINS(listener.take_notifications(), "late");
 }
 
 TEST_CASE_FIXTURE(GatewayServer, "what cannot be carried fails the next statement, once") {
@@ -104,7 +149,9 @@ TEST_CASE_FIXTURE(GatewayServer, "a transaction that has written is lost, and ca
 }
 
 TEST_CASE_FIXTURE(GatewayServer, "a transaction that has only read goes on") {
+  session.query("LISTEN a");
   session.query("BEGIN; SELECT set_config('app.local', 'yes', true) FROM t");
+  reset();
   reset();
   CHECK(session.query_value("SHOW app.local") == "yes");
   session.query(add_row);
@@ -116,13 +163,16 @@ TEST_CASE_FIXTURE(GatewayServer, "a transaction that has only read goes on") {
 TEST_CASE_FIXTURE(GatewayServer, "the caller stays in the transaction that its driver began") {
   session.query(std::string("BEGIN; SET work_mem = 777;") + add_row);
   CHECK_CONTAINS(error_of(session, "SAVEPOINT s; SELECT mayfly_save('open')"), "25001");
-  session.query("ROLLBACK TO s");
+  session.query("ROLLBACK TO s; SELECT set_config('app.kept', 'yes', false)");
   session.query("SELECT mayfly_reset()");
   CHECK(session.query_value(add_row) == "2");
   CHECK(other.query_value(count_rows) == "1");
   session.query("COMMIT");
   CHECK(other.query_value(count_rows) == "2");
   CHECK(session.query_value("SHOW work_mem") == "777kB");
+  CHECK(session.query_value("SHOW app.kept") == "yes");
+  CHECK_CONTAINS(error_of(session, "BEGIN; SAVEPOINT s; SELECT mayfly_reset(); RELEASE s"),
+                 "as mayfly_reset");
 }
 
 TEST_CASE_FIXTURE(GatewayServer, "a statement gets a moment to end, and is then cancelled") {
@@ -200,6 +250,32 @@ TEST_CASE_FIXTURE(GatewayServer, "a named database lasts until it is dropped") {
     CHECK(error_of(idle, count_rows) != "");
   }
   CHECK_CONTAINS(refusal_of(endpoint.with_database("unknown__x")), "does not exist");
+  // Cut short, the names of two tests could lead to one database.
+  CHECK_CONTAINS(refusal_of(endpoint.with_database("test__" + std::string(58, 'x'))), "allows 63");
+}
+
+TEST_CASE_FIXTURE(GatewayServer, "each of several databases goes back to its own fixtures") {
+  session.query(add_row);
+  for (const char* name : {"reports", "reports__a"}) {
+    Connection reports(endpoint.with_database(name));
+    reports.query("UPDATE totals SET n = 2; SELECT mayfly_reset()");
+    CHECK(reports.query("SELECT n, current_database() FROM totals") == postgres::Rows{{"1", name}});
+  }
+  CHECK(session.query_value(count_rows) == "2");
+}
+
+TEST_CASE("a database that was reclaimed is an error to connect to, and one in use is spared") {
+  sandbox::Sandbox sandbox(gateway_options());
+  const auto named = [&](size_t number) {
+    return sandbox.endpoint().with_database(fmt::format("test__{}", number));
+  };
+  Connection idle(named(0));
+  idle.query(std::string(add_row) + "; SELECT mayfly_save('own')");
+  for (size_t number = 1; number <= pool::most_pool_databases; ++number) {
+    REQUIRE(refusal_of(named(number)) == "");
+  }
+  CHECK_CONTAINS(refusal_of(named(1)), "dropped to make room");
+  CHECK(idle.query_value(count_rows) == "2");
 }
 
 TEST_CASE_FIXTURE(GatewayServer, "a call that the gateway does not take fails and says why") {

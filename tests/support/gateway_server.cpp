@@ -22,6 +22,10 @@ sandbox::SandboxOptions gateway_options() {
       SET lock_timeout = '7s';
       LISTEN inner_channel;
     END $$;)");
+  options.spec.further_databases = {"reports"};
+  options.spec.fixtures.push_back(options.spec.fixtures.front());
+  options.spec.fixtures.back().sql = "CREATE TABLE totals AS SELECT 1 AS n";
+  options.spec.fixtures.back().database = "reports";
   options.run.gateway = true;
   return options;
 }

@@ -45,6 +45,13 @@ TEST_CASE("the names of custom settings are found, in functions too") {
   CHECK(names.possible == Names{"app.three"});
 }
 
+TEST_CASE("a setting is for the session only where the text says so") {
+  CHECK(set_statements("SET LOCAL a.b = 1; SET SESSION AUTHORIZATION x; UPDATE t SET v = 1;"
+                       "SELECT set_config('C.d', $1, FALSE), set_config('e.f', 'x', $2)") ==
+        std::vector<std::pair<std::string, bool>>{
+            {"a.b", true}, {"session_authorization", false}, {"c.d", false}, {"e.f", true}});
+}
+
 TEST_CASE("a statement's verb is told from its first words") {
   CHECK(verb_of("/* c */ Rollback work") == Verb::rollback);
   CHECK(verb_of("ROLLBACK TRANSACTION TO s") == Verb::other);
