@@ -95,10 +95,13 @@ constexpr std::array parting_abuse{
     "BEGIN; LOCK pg_class",
     "BEGIN; ALTER DATABASE {0} CONNECTION LIMIT 1",
     "BEGIN; DELETE FROM child; PREPARE TRANSACTION '{0}'",
-    "COPY vacant FROM STDIN",
     // Making a slot waits for other workers' transactions.
     "SET statement_timeout = 200; SELECT pg_create_logical_replication_slot('{0}', 'pgoutput')",
+    "COPY vacant FROM STDIN",
 };
+
+/// A reset through the gateway waits seconds for the rest.
+constexpr size_t quick_parting_abuse = 6;
 
 /// Run from another database, once the holder has left its own.
 constexpr std::array outside_abuse{
@@ -161,6 +164,30 @@ class Abuser {
   Abuser(const sandbox::Sandbox& sandbox, std::mt19937 random)
       : sandbox_(sandbox), random_(random), api_(api_of(sandbox)), main_(sandbox.endpoint()) {}
 
+  /// Through the gateway, with sessions that stay open from each reset to the next.
+  void run_through_resets(const std::string& fixtures, size_t resets) {
+    name_ = fmt::format("test__{}", random_());
+    const postgres::Endpoint endpoint = sandbox_.endpoint().with_database(name_);
+    postgres::Connection idle(endpoint);
+    postgres::Connection caller(endpoint);
+    idle.query("SET app.name = kept; PREPARE rows AS SELECT count(*) FROM parent; LISTEN news");
+    for (size_t count = 0; count < resets; ++count) {
+      abuse_from_inside();
+      if (random_() % 3 == 0)
+        try_one(*inside_, std::span(parting_abuse).first(quick_parting_abuse), name_, random_);
+      if (random_() % 4 == 0) {
+        mayfly::reset(name_, "", api_);
+      } else {
+        caller.query("SELECT mayfly_reset()");
+      }
+      expect_nothing_left();
+      if (idle.query_value("EXECUTE rows") != "3000" || idle.query_value("SHOW app.name") != "kept")
+        throw Error("an open session of {} differs after a reset", name_);
+      if (random_() % 3 != 0) expect(fixtures, "the fixtures after a reset");
+    }
+    main_.query("SELECT mayfly_drop($1)", {name_});
+  }
+
   void run(const std::string& fixtures) {
     std::optional<Database> database(std::in_place, api_);
     name_ = database->name();
@@ -209,12 +236,16 @@ class Abuser {
     }
   }
 
-  /// Its connections stay open.
-  void abuse() {
+  void abuse_from_inside() {
     main_.query("CREATE ROLE user_" + name_);
     inside_.emplace(sandbox_.endpoint().with_database(name_));
     for (auto count = random_() % 6; count > 0; --count)
       try_one(*inside_, inside_abuse, name_, random_);
+  }
+
+  /// Its connections stay open.
+  void abuse() {
+    abuse_from_inside();
     if (random_() % 6 != 0) {
       try_one(*inside_, parting_abuse, name_, random_);
       return;
@@ -249,12 +280,20 @@ class Abuser {
   std::optional<postgres::Connection> outside_;
 };
 
-void check_abuse(const postgres::Settings& settings, const std::string& method, size_t usual_cycles,
-                 const std::string& more_fixture = "") {
+struct AbuseRun {
+  std::string method = "recycle";
+  size_t cycles = 0;
+  postgres::Settings settings;
+  std::string more_fixture;
+  bool gateway = false;
+};
+
+void check_abuse(const AbuseRun& run) {
   const size_t cycles =
-      std::stoul(inherited_variable("MAYFLY_CYCLES").value_or(std::to_string(usual_cycles)));
-  sandbox::SandboxOptions options = seeded_with(fixture + more_fixture);
-  options.spec.settings = settings;
+      std::stoul(inherited_variable("MAYFLY_CYCLES").value_or(std::to_string(run.cycles)));
+  sandbox::SandboxOptions options = seeded_with(fixture + run.more_fixture);
+  options.run.gateway = run.gateway;
+  options.spec.settings = run.settings;
   options.spec.settings["max_prepared_transactions"] = "100";
   options.spec.settings["wal_level"] = "logical";
   // A long run may be suspended for a while.
@@ -262,7 +301,7 @@ void check_abuse(const postgres::Settings& settings, const std::string& method, 
   // Only a start from the cache defers files.
   sandbox::Sandbox{options}.stop();
   sandbox::Sandbox sandbox(options);
-  CHECK(pool::isolation_name(sandbox.isolation().method) == method);
+  CHECK(pool::isolation_name(sandbox.isolation().method) == run.method);
   const std::string expected = portrait(sandbox, "test");
   CHECK_CONTAINS(expected, "ALTER ROLE reader IN DATABASE test SET work_mem");
   postgres::Connection main(sandbox.endpoint());
@@ -275,7 +314,9 @@ void check_abuse(const postgres::Settings& settings, const std::string& method, 
     for (size_t round = 0; round * round_size < cycles; ++round) {
       parallel_for(round_size, 4, [&](size_t cycle) {
         std::seed_seq seeds{seed, round, cycle};
-        Abuser(sandbox, std::mt19937(seeds)).run(expected);
+        Abuser abuser(sandbox, std::mt19937(seeds));
+        if (run.gateway) return abuser.run_through_resets(expected, 5);
+        abuser.run(expected);
       });
       const size_t kind = round * round_size * (shared_abuse.size() + 1) / cycles;
       const char* statement = shared_abuse.at(std::min(kind, shared_abuse.size() - 1));
@@ -295,18 +336,22 @@ void check_abuse(const postgres::Settings& settings, const std::string& method, 
 }
 
 TEST_CASE("a recycled database equals the fixtures, whatever its last holder did") {
-  check_abuse({}, "recycle", 80);
+  check_abuse({.cycles = 80});
 }
 
 TEST_CASE("so does one of so many files that its changes are logged") {
   // pg_dump passes over an extension's tables, which keeps this quick.
-  check_abuse({}, "recycle", 30, R"(
+  check_abuse({.cycles = 30, .more_fixture = R"(
     SELECT format('CREATE TABLE pad%s (); ALTER EXTENSION amcheck ADD TABLE pad%1$s', n)
-    FROM generate_series(1, 1800) n \gexec)");
+    FROM generate_series(1, 1800) n \gexec)"});
 }
 
 TEST_CASE("so does a cloned one") {
-  check_abuse({{"autovacuum", "on"}}, "clone", 30);
+  check_abuse({.method = "clone", .cycles = 30, .settings = {{"autovacuum", "on"}}});
+}
+
+TEST_CASE("so does one that is reset through the gateway, under open sessions") {
+  check_abuse({.cycles = 12, .gateway = true});
 }
 
 }  // namespace
