@@ -171,7 +171,9 @@ SessionState Link::current_state(bool is_in_transaction) {
   }
   std::set<std::string> names = directory_.custom_names();
   names.insert(custom_names_.begin(), custom_names_.end());
-  auto state = read_state(*backend_, names, is_in_transaction);
+  KnownSettings* known = known_settings_ && !is_in_transaction ? &*known_settings_ : nullptr;
+  auto state = read_state(*backend_, names, is_in_transaction, known);
+  if (!known_settings_) known_settings_.emplace();
   if (!state) {
     throw ClientError("57P01",
                       "mayfly_reset could not read this session's state, so it was ended; connect "
@@ -262,6 +264,7 @@ void Link::forget_unnamed() {
 
 void Link::note_text(std::string_view sql) {
   for (const auto& [name, is_local] : set_statements(sql)) {
+    note_setting_command();
     if (is_local) {
       set_for_session_.erase(name);
     } else {

@@ -1,5 +1,6 @@
 #include "gateway/requests.hpp"
 
+#include "base/characters.hpp"
 #include "base/strings.hpp"
 
 namespace mayfly::gateway {
@@ -250,6 +251,7 @@ void Requests::send_ready() {
 }
 
 void Requests::note_command_tag(std::string_view tag) {
+  if (is_one_of(tag, {"SET", "RESET", "DISCARD ALL"})) link_.note_setting_command();
   if (tag == "DEALLOCATE ALL" || tag == "DISCARD ALL") {
     std::erase_if(link_.statements, [](const auto& entry) { return !entry.first.empty(); });
   } else if (tag == "DROP DATABASE" && !database_to_drop_.empty()) {

@@ -21,18 +21,22 @@ constexpr const char* locks_sql =
     "WHERE pid = pg_catalog.pg_backend_pid() AND locktype = 'advisory'";
 
 // The role that logged in may see settings which the present one may not.
+constexpr std::string_view as_login_sql =
+    "SET LOCAL SESSION AUTHORIZATION DEFAULT; SET LOCAL role TO DEFAULT;";
+
+constexpr std::string_view settings_sql =
+    "SELECT name, setting FROM pg_catalog.pg_show_all_settings() WHERE source = 'session'";
+
+/// It takes as_login_sql, a statement for the settings, locks_sql and custom_sql.
 constexpr const char* state_sql =
-    "SHOW session_authorization; SHOW role;"
-    "SET LOCAL SESSION AUTHORIZATION DEFAULT; SET LOCAL role TO DEFAULT;"
-    "SHOW session_authorization; SHOW role;"
-    "SELECT name, setting FROM pg_catalog.pg_show_all_settings() WHERE source = 'session';"
+    "SHOW session_authorization; SHOW role; {} SHOW session_authorization; SHOW role; {};"
     "SELECT pg_catalog.pg_listening_channels();"
     "SELECT name, statement, parameter_types::pg_catalog.oid[], from_sql "
     "FROM pg_catalog.pg_prepared_statement();"
     "SELECT name FROM pg_catalog.pg_cursor();"
-    "SELECT pg_catalog.pg_my_temp_schema();";
+    "SELECT pg_catalog.pg_my_temp_schema(); {}; {}";
 
-/// The statements of state_sql, locks_sql and custom_sql, in order.
+/// The statements of state_sql, in order.
 namespace result {
 enum : size_t {
   user,
@@ -130,14 +134,24 @@ bool remove_defaults(Backend& backend, std::vector<Row>& custom, const std::stri
   const auto is_empty = [](const Row& row) { return row.at(1) == ""; };
   if (std::all_of(custom.begin(), custom.end(), is_empty)) return true;
   const Answer answer = backend.query(fmt::format(
-      "{}; RESET ALL; SET SESSION AUTHORIZATION DEFAULT; SET role TO DEFAULT; {}; ROLLBACK {}",
-      is_in_transaction ? "SAVEPOINT mayfly" : "BEGIN", question,
-      is_in_transaction ? "TO mayfly" : ""));
+      "{}; RESET ALL; {} {}; ROLLBACK {}", is_in_transaction ? "SAVEPOINT mayfly" : "BEGIN",
+      as_login_sql, question, is_in_transaction ? "TO mayfly" : ""));
   if (answer.error) return false;
   const std::vector<Row>& defaults = answer.results.at(4);
   std::erase_if(custom, [&](const Row& row) {
     return !is_empty(row) && std::count(defaults.begin(), defaults.end(), row) > 0;
   });
+  return true;
+}
+
+/// `shown` is the result of SHOW ALL. False if the question failed.
+bool refresh(Backend& backend, KnownSettings& known, const std::vector<Row>& shown) {
+  std::string values;
+  for (const Row& row : shown) values.append(row.at(1).value_or("")).push_back('\0');
+  if (values == known.values) return true;
+  Answer answer = query_again_if_cancelled(backend, std::string(as_login_sql).append(settings_sql));
+  if (answer.error) return false;
+  known = {std::move(values), std::move(answer.results.back())};
   return true;
 }
 
@@ -179,14 +193,19 @@ std::optional<TransactionFacts> read_transaction(Backend& backend) {
 }
 
 std::optional<SessionState> read_state(Backend& backend, const std::set<std::string>& custom,
-                                       bool is_in_transaction) {
+                                       bool is_in_transaction, KnownSettings* known) {
   const std::string question =
       custom.empty() ? "" : fmt::format(custom_sql, join({custom.begin(), custom.end()}, ","));
-  Answer answer =
-      query_again_if_cancelled(backend, fmt::format("{}{};{}", state_sql, locks_sql, question));
+  Answer answer = query_again_if_cancelled(
+      backend, fmt::format(state_sql, as_login_sql, known != nullptr ? "SHOW ALL" : settings_sql,
+                           locks_sql, question));
   if (answer.error) return std::nullopt;
   auto& results = answer.results;
   results.resize(result::custom + 1);
+  if (known != nullptr) {
+    if (!refresh(backend, *known, results[result::settings])) return std::nullopt;
+    results[result::settings] = known->of_session;
+  }
   if (!remove_defaults(backend, results[result::custom], question, is_in_transaction)) {
     return std::nullopt;
   }

@@ -48,9 +48,17 @@ struct TransactionFacts {
 /// Nothing if the question failed, which has aborted the transaction.
 std::optional<TransactionFacts> read_transaction(Backend& backend);
 
-/// `custom` are the names to try as custom settings. Nothing if the question failed.
+/// Asking which settings are the session's own costs more than all its other state. So the answer
+/// is used again for as long as SHOW ALL gives the same values.
+struct KnownSettings {
+  std::string values;
+  std::vector<Row> of_session;
+};
+
+/// `custom` are the names to try as custom settings. `known` may be null. Nothing if the question
+/// failed.
 std::optional<SessionState> read_state(Backend& backend, const std::set<std::string>& custom,
-                                       bool is_in_transaction);
+                                       bool is_in_transaction, KnownSettings* known);
 
 /// The text of the functions and policies that may name a custom setting.
 std::string read_setting_users(Backend& backend);

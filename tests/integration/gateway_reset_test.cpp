@@ -87,6 +87,8 @@ TEST_CASE_FIXTURE(GatewayServer, "a role that has used up its connections is car
 }
 
 TEST_CASE_FIXTURE(GatewayServer, "a session keeps what a function set up for it") {
+  // The gateway has seen this session's settings stay the same.
+  for (int round = 0; round < 3; ++round) session.query("SELECT 1; SELECT mayfly_reset()");
   session.query("SELECT log_in(), log_in(), pg_advisory_lock_shared(-1, 2)");
   reset();
   CHECK(other.query_value("SELECT pg_try_advisory_lock(-7) OR pg_try_advisory_lock(-1, 2)") == "f");
