@@ -92,10 +92,11 @@ def reset_row(tables: int) -> list[str]:
             ROUNDS,
         )
     reset = times["reset"]
+    others = [seconds for name, seconds in times.items() if name != "reset"]
     return [
         str(tables),
         milliseconds(reset),
-        *(f"{milliseconds(times[name])} ({times[name] / reset:.2f}x)" for name in times if name != "reset"),
+        *(f"{milliseconds(seconds)} ({seconds / reset:.2f}x)" for seconds in others),
     ]
 
 

@@ -16,10 +16,12 @@ void read_statement(std::string_view sql) {
   }
   verb_of(sql);
   dropped_database(sql);
+  set_statements(sql);
   for (const auto& name : prepared_names(sql)) prepared_body(sql, name);
   // These names go into SQL unquoted.
-  for (const auto& name : custom_names(sql).certain) {
-    require(name.find_first_of("'\"\\{},") == name.npos);
+  const CustomNames custom = custom_names(sql);
+  for (const auto& names : {custom.certain, custom.possible}) {
+    for (const auto& name : names) require(name.find_first_of("'\"\\{},") == name.npos);
   }
 }
 
