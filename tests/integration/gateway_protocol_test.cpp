@@ -1,4 +1,5 @@
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <random>
 
@@ -110,6 +111,33 @@ TEST_CASE_FIXTURE(GatewayServer, "COPY and large messages pass, and the session 
   reset();
   CHECK(replies_to(client, query_message("SELECT count(*) FROM t")) == "TD1CZI");
   CHECK(session.query_value("SELECT count(*) FROM t") == "1");
+}
+
+TEST_CASE_FIXTURE(GatewayServer, "a huge row takes little memory, on its way in and out") {
+  constexpr size_t size = 128 << 20;
+  const auto resident = [] {
+    return std::stoul(split(read_file("/proc/self/statm"), ' ').at(1)) * getpagesize();
+  };
+  Backend client = raw_client();
+  Peer& peer = client.peer();
+  const std::string piece(1 << 16, 'x');
+  const size_t before = resident();
+  size_t most = 0;
+  peer.send(query_message("COPY t (v) FROM STDIN"));
+  client.answer("G");
+  peer.send(request::copy_data + Writer(0).int32(size + 4).done().substr(4));
+  for (size_t sent = 0; sent < size; sent += piece.size()) {
+    peer.send(piece);
+    peer.await_flush(Seconds(60));
+    most = std::max(most, resident());
+  }
+  CHECK(replies_to(client, Writer(request::copy_done).done()) == "CZI");
+  peer.send(query_message("SELECT v FROM t WHERE id = 2"));
+  for (size_t received = 0; received < size; received += peer.take(size).size()) {
+    peer.await_input(1, Seconds(60));
+    most = std::max(most, resident());
+  }
+  CHECK(most < before + size / 4);
 }
 
 TEST_CASE_FIXTURE(GatewayServer, "a client that stops reading holds up its backend and no reset") {
