@@ -139,7 +139,9 @@ std::string portrait(const sandbox::Sandbox& sandbox, const std::string& name) {
       capture({.arguments = {sandbox.cluster().installation.program("pg_dump"), "--create"},
                .environment = endpoint.variables()});
   if (!dump.status.ok()) throw Error("{}", dump.errors);
-  auto lines = split(replace_all(dump.output, name, "test"), '\n');
+  // pg_dump lists a policy's roles in the order in which they happen to be stored.
+  const std::string text = replace_all(dump.output, " TO reader, keeper ", " TO keeper, reader ");
+  auto lines = split(replace_all(text, name, "test"), '\n');
   std::erase_if(lines, [](const std::string& line) { return contains(line, "restrict "); });
 
   postgres::Connection connection(endpoint);
