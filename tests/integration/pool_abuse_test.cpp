@@ -63,7 +63,6 @@ constexpr std::array inside_abuse{
     "ALTER TABLE scratch SET LOGGED",
     "REVOKE ALL ON parent FROM reader",
     "ALTER TABLE parent OWNER TO reader",
-    "DROP SCHEMA public CASCADE",
     "VACUUM FULL parent",
     "SELECT pg_database_size(current_database())",
     "SELECT pg_relation_size('child'), pg_total_relation_size('scratch')",
@@ -73,6 +72,7 @@ constexpr std::array inside_abuse{
     "REINDEX TABLE pg_class",
     "CHECKPOINT",
     "CHECKPOINT",
+    "DROP SCHEMA public CASCADE",
     "GRANT SELECT ON vacant TO user_{0}",
     "GRANT CONNECT ON DATABASE {0} TO user_{0}",
     "ALTER DATABASE {0} SET default_transaction_read_only = on",
@@ -86,7 +86,7 @@ constexpr std::array inside_abuse{
 };
 
 /// The first so many change only what a portrait can still be taken of.
-constexpr size_t savable_abuse = 28;
+constexpr size_t savable_abuse = 27;
 
 /// Run last, on the connection that then stays open.
 constexpr std::array parting_abuse{
@@ -151,7 +151,7 @@ std::string portrait(const sandbox::Sandbox& sandbox, const std::string& name) {
   if (sandbox.server().major() >= 14) {
     lines.push_back(connection.query_value(R"(
       SELECT count(*) FROM pg_class c, verify_heapam(c.oid)
-      WHERE relkind IN ('r', 'm', 't') AND NOT relisshared)"));
+      WHERE relkind IN ('r', 'm', 't') AND NOT relisshared AND relpersistence <> 't')"));
   }
   lines.push_back(connection.query_value(R"(
     SELECT string_agg(concat_ws(' ', classid, role, deptype), ', ' ORDER BY classid, role, deptype)
