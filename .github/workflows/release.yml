@@ -77,8 +77,13 @@ jobs:
         with:
           node-version: 22
           registry-url: ${{ vars.NPM_REGISTRY }}
-      # The programs go first, so that the client is never there without them.
-      - run: for file in ./mayfly-postgres-{linux-*,[0-9]*}.tgz; do npm publish "$file"; done
+      # The programs go first, so that the client depends only on names that are ours.
+      - run: |
+          for file in ./mayfly-postgres-linux-*.tgz; do npm publish "$file"; done
+          tar --extract --file ./mayfly-postgres-[0-9]*.tgz
+          cd package
+          npm pkg set optionalDependencies.mayfly-postgres-linux-{x64,arm64}="${GITHUB_REF_NAME#v}"
+          npm publish
         env:
           NODE_AUTH_TOKEN: ${{ secrets.NPM_TOKEN }}
 
