@@ -18,7 +18,9 @@ def main(portable: str) -> None:
             trials = {name: partial(timed, [name, *words], env) for name in (MAYFLY, portable)}
             medians = in_turns(trials, rounds)
             ratio = f"{medians[portable] / medians[MAYFLY]:.2f}"
-            rows.append([f"`mayfly {' '.join(words)}`", *map(milliseconds, medians.values()), ratio])
+            rows.append(
+                [f"`mayfly {' '.join(words)}`", *map(milliseconds, medians.values()), ratio]
+            )
     print_table(["Command", "Ordinary build", "Portable", "Ratio"], rows)
 
 
