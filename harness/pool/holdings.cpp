@@ -120,6 +120,7 @@ std::optional<Kept> Holdings::reset(const std::string& name, const std::string& 
   const std::string& replaced = installed.replaced_oid;
   std::optional<Lease> old;
   if (!replaced.empty()) old.emplace(take_replaced(origin, name, replaced));
+  if (kind == Kind::leased) set_aside_renamed(name);
   if (hold(name, {std::move(installed.lease), kind, seeded}) || !old) give_back_dropped();
   return old ? keep_or_drop(std::move(*old), aside, keep_as) : std::nullopt;
 }
@@ -218,6 +219,16 @@ bool Holdings::hold(const std::string& name, Held held) {
   if (before && held.kind != Kind::leased) renamed_.push_back(std::move(before.mapped().lease));
   held_.emplace(name, std::move(held));
   return !before.empty();
+}
+
+/// A leased database that is still held after its reset was renamed by its holder. It goes too.
+void Holdings::set_aside_renamed(const std::string& name) {
+  std::unique_lock lock(mutex_);
+  const auto held = held_.find(name);
+  if (held == held_.end()) return;
+  const std::string oid = held->second.lease.instance().oid;
+  lock.unlock();
+  catalog_.set_aside(oid, {new_database_name()});
 }
 
 /// The lease of the database that has just lost its `name` to a reset.

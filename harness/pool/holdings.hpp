@@ -53,6 +53,7 @@ class Holdings {
   Lease acquire(const Origin& origin, Pool::Purpose purpose);
   void open_locked(const std::string& name);
   bool hold(const std::string& name, Held held);
+  void set_aside_renamed(const std::string& name);
   Lease take_replaced(const Origin& origin, const std::string& name, const std::string& oid);
   std::pair<Kind, std::string> kind_and_origin(const std::string& name);
   void with_sessions_carried(const std::string& name, const Change& change);
