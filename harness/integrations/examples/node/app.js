@@ -8,4 +8,4 @@ async function addNote(body) {
   return rows[0].id;
 }
 
-module.exports = { addNote };
+module.exports = { addNote, pool };

@@ -12,6 +12,9 @@ export default function mayfly() {
       test.globalSetup = ahead("./global-setup.mjs", test.globalSetup);
       test.setupFiles = ahead("./setup.mjs", test.setupFiles);
       test.sequence = { ...test.sequence, setupFiles: "list" };
+      // Older versions leave a package's file to Node, which would run it for a worker's first test file alone.
+      const deps = ((test.server ??= {}).deps ??= {});
+      if (deps.inline !== true) deps.inline = [/mayfly-postgres\/vitest\/setup\.mjs/, ...(deps.inline ?? [])];
     },
   };
 }
