@@ -35,6 +35,17 @@ fails_saying() {
   echo "ok: $2"
 }
 
+# keeps NOTES WHAT COMMAND...
+# COMMAND's test fails on the project's started server, which then has its database with this many notes.
+keeps() {
+  fails_saying "its database is kept as" "$2 uses the started server" "${@:3}"
+  local name
+  name=$(grep -om1 'kept as \w*' "$work/log")
+  passes "$2 keeps a failed test's database" \
+    test "$(mayfly exec -- psql -XAtd "${name##* }" -c 'SELECT count(*) FROM notes')" = "$1"
+  mayfly stop
+}
+
 # ends_with WHAT COMMAND...
 # COMMAND's test writes $MAYFLY_LOG into the file `log-path`, and sends its own process SIGKILL.
 ends_with() {

@@ -19,7 +19,7 @@ module Mayfly
       disconnect unless @databases.first.keeps_connections?
       @databases.each_with_index do |database, index|
         kept = database.reset(index.zero? ? state : nil, failed_test)
-        warn "mayfly: #{failed_test}: #{kept}" if kept
+        warn ["mayfly", failed_test, database_groups.keys[index], kept].compact.join(": ") if kept
       end
       stamp
       forget_rails_fixtures

@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require "bundler"
 require "json"
 require "pathname"
 
@@ -33,7 +34,9 @@ module Mayfly
 
       # The server lasts as long as this process. Its own group spares it Ctrl-C until the tests have ended.
       def attach(options)
-        @child = IO.popen(%w[mayfly start --attach --format json] + options, "r+", pgroup: true)
+        words = %w[mayfly start --attach --format json] + options
+        # What Rails and Bundler have set would make the fixtures differ from those of the started server.
+        @child = IO.popen(Bundler.original_env, words, "r+", pgroup: true, unsetenv_others: true)
         line = @child.gets or raise Error, "mayfly did not start; its reason is above"
         JSON.parse(line).each { |name, value| ENV[name] = value }
       end
