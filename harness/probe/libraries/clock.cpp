@@ -46,10 +46,13 @@ constexpr std::array timekeeping_libraries{"/libcrypto.", "/libssl.",      "/lib
 
 using Instruction = std::array<unsigned char, 4>;
 
-#ifdef __x86_64__
 constexpr Instruction illegal_instruction{0x0f, 0x0b, 0x0f, 0x0b};
+
+// On an emulated arm64 a hit ends the server, and no other arm64 has been tried.
+#ifdef __x86_64__
+constexpr bool has_breakpoints = true;
 #else
-constexpr Instruction illegal_instruction{};
+constexpr bool has_breakpoints = false;
 #endif
 
 struct Breakpoint {
@@ -113,7 +116,7 @@ int measure_program(dl_phdr_info* program, size_t /*size*/, void* /*data*/) {
 
 __attribute__((constructor)) void place_breakpoints() {
   // The programs that the server runs load this library too.
-  if (dlsym(RTLD_DEFAULT, "PostmasterMain") == nullptr) return;
+  if (!has_breakpoints || dlsym(RTLD_DEFAULT, "PostmasterMain") == nullptr) return;
   dl_iterate_phdr(measure_program, nullptr);
   the_log = map_log(std::getenv(log_variable));
   if (the_log == nullptr) return;
