@@ -22,7 +22,8 @@ std::string division_note(const Profile& profile) {
     }
   }
   if (const auto& database = profile.database) {
-    if (database->seconds() > 1.05 * database->busy_seconds) {
+    // The start of even a lone session overlaps a little with the postmaster's work for it.
+    if (database->seconds() > 1.05 * database->busy_seconds + 0.01) {
       note += " Sessions ran in parallel: their times are sums, and shares are of the wall time.";
     }
     if (database->own_seconds > 0.01 * profile.trial.run) {
