@@ -61,6 +61,7 @@ WORKLOADS = {
 
 
 def mayfly(folder: Path, workload: Workload, *arguments: str) -> dict[str, Any]:
+    (folder / "work.sql").write_text(workload.script.replace("; ", ";\n") + "\n")
     pgbench = ["pgbench", "-n", f"-c{workload.clients}", f"-t{workload.transactions}", "-fwork.sql"]
     command = [MAYFLY, *arguments, "--fixture=schema.sql", "--json=out.json", "--", *pgbench]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
@@ -72,7 +73,6 @@ def mayfly(folder: Path, workload: Workload, *arguments: str) -> dict[str, Any]:
 
 def measure(folder: Path, workload: Workload, rounds: int, durable: bool) -> tuple[list[str], bool]:
     """The table's row, and whether the ceiling held."""
-    (folder / "work.sql").write_text(workload.script.replace("; ", ";\n") + "\n")
     profile = mayfly(folder, workload, "profile", *(["--durable"] if durable else []))
     ceiling = profile["ram_saves_at_most"] / profile["seconds"]["run"]
     variants = "disk-durable,tmpfs-durable" if durable else "disk,tmpfs"

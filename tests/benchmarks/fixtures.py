@@ -148,6 +148,10 @@ def yaml() -> None:
         row = "- id: {0}\n  name: name {0}\n  born: 2001-02-03\n  price: 9.25\n  note: a remark\n"
         file = write("t.yml", map(row.format, range(count)))
         rows.append([f"{count:,}", *peak(changed(f"schema{count}.sql", TABLE), file)])
+    flow = '{{"id": {0}, "name": "name {0}", "born": "2001-02-03", "price": 9.25, "note": "a"}},\n'
+    file = write("t.yml", ["[\n", *map(flow.format, range(200_000)), "]\n"])
+    title = f"200,000 in flow style ({file.stat().st_size / 1e6:.0f} MB)"
+    rows.append([title, *peak(changed("flow.sql", TABLE), file)])
     print_table(["YAML rows", "First run", "mayfly's memory"], rows)
 
 
