@@ -32,6 +32,7 @@ struct Answer {
   std::optional<ErrorFields> error;
   Status status = Status::idle;
   std::optional<std::vector<std::uint32_t>> columns;  ///< The types of the last described result.
+  std::optional<std::vector<std::string>> custom_settings;  ///< If the library `settings` spoke.
 };
 
 /// A session with the server, over its Unix socket, which asks for no password.

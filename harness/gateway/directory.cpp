@@ -1,14 +1,6 @@
 #include "gateway/directory.hpp"
 
 namespace mayfly::gateway {
-namespace {
-
-/// All named databases of one seeded database have the same functions.
-std::string family_of(const std::string& database) {
-  return database.substr(0, database.find("__"));
-}
-
-}  // namespace
 
 std::unique_ptr<Backend> Directory::connect(std::string_view startup_packet, int owner,
                                             bool replaces) {
@@ -83,27 +75,6 @@ void Directory::cancel(const std::string& client_key) {
   const std::string key = found->second;
   lock.unlock();
   send_cancel(socket_, key);
-}
-
-void Directory::add_custom_names(const std::vector<std::string>& names) {
-  if (names.empty()) return;
-  const std::lock_guard lock(mutex_);
-  if (custom_names_.size() < most_custom_names) custom_names_.insert(names.begin(), names.end());
-}
-
-std::set<std::string> Directory::custom_names() {
-  const std::lock_guard lock(mutex_);
-  return custom_names_;
-}
-
-bool Directory::needs_search(const std::string& database) {
-  const std::lock_guard lock(mutex_);
-  return !searched_.contains(family_of(database));
-}
-
-void Directory::note_searched(const std::string& database) {
-  const std::lock_guard lock(mutex_);
-  searched_.insert(family_of(database));
 }
 
 }  // namespace mayfly::gateway

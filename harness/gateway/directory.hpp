@@ -38,14 +38,6 @@ class Directory : public pool::Frontend {
   void route_cancels(const std::string& client_key, const std::string& backend_key);
   void cancel(const std::string& client_key);
 
-  /// The names that any session or function has used for a custom setting.
-  void add_custom_names(const std::vector<std::string>& names);
-  std::set<std::string> custom_names();
-
-  /// Whether the functions of this database's fixtures have yet to be searched for such names.
-  bool needs_search(const std::string& database);
-  void note_searched(const std::string& database);
-
  private:
   std::shared_ptr<Database> find(const std::string& name);
   bool end_standby_backends();
@@ -55,11 +47,6 @@ class Directory : public pool::Frontend {
   std::mutex mutex_;
   std::map<std::string, std::weak_ptr<Database>> in_use_;
   std::map<std::string, std::string> cancel_routes_;
-  std::set<std::string> custom_names_;
-  std::set<std::string> searched_;
 };
-
-/// The most names that are tried as custom settings, for the server and again for each session.
-constexpr size_t most_custom_names = 10'000;
 
 }  // namespace mayfly::gateway

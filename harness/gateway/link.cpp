@@ -128,10 +128,6 @@ void Link::pack() noexcept {
       const std::string name = statement.parse.name;
       statements[name] = {std::move(statement)};
     }
-    custom_names_.clear();
-    for (const auto* settings : {&state_->settings, &state_->local_settings}) {
-      for (const auto& [name, value] : *settings) note_parameter(name);
-    }
   });
 }
 
@@ -146,13 +142,19 @@ SessionState Link::take_state() {
   SessionState state = current_state(false);
   state.begin = facts ? facts->begin : "BEGIN";
   if (inside) {
+    state.uncarried = inside->uncarried;
     for (auto& setting : missing_from(state.settings, inside->settings)) {
       // A transaction that has written was rolled back, so only its text can tell.
-      const bool is_local =
-          !facts->has_written || !set_for_session_.contains(to_lower(setting.first));
+      const auto told = was_set_locally_.find(to_lower(setting.first));
+      const bool is_known = !facts->has_written || told != was_set_locally_.end();
+      if (!is_known) {
+        state.uncarried.push_back(fmt::format(
+            "the setting {} beyond the open transaction (commit before the reset to keep it)",
+            setting.first));
+      }
+      const bool is_local = !facts->has_written || !is_known || told->second;
       (is_local ? state.local_settings : state.settings).push_back(std::move(setting));
     }
-    state.uncarried = inside->uncarried;
     for (const auto& lock : missing_from(state.locks, inside->locks)) {
       state.uncarried.push_back("the advisory lock " + lock.key);
     }
@@ -163,16 +165,8 @@ SessionState Link::take_state() {
 }
 
 SessionState Link::current_state(bool is_in_transaction) {
-  if (directory_.needs_search(startup_.database)) {
-    const CustomNames found = custom_names(read_setting_users(*backend_));
-    directory_.add_custom_names(found.certain);
-    directory_.add_custom_names(found.possible);
-    directory_.note_searched(startup_.database);
-  }
-  std::set<std::string> names = directory_.custom_names();
-  names.insert(custom_names_.begin(), custom_names_.end());
   KnownSettings* known = known_settings_ && !is_in_transaction ? &*known_settings_ : nullptr;
-  auto state = read_state(*backend_, names, is_in_transaction, known);
+  auto state = read_state(*backend_, is_in_transaction, known);
   if (!known_settings_) known_settings_.emplace();
   if (!state) {
     throw ClientError("57P01",
@@ -265,20 +259,7 @@ void Link::forget_unnamed() {
 void Link::note_text(std::string_view sql) {
   for (const auto& [name, is_local] : set_statements(sql)) {
     note_setting_command();
-    if (is_local) {
-      set_for_session_.erase(name);
-    } else {
-      set_for_session_.insert(name);
-    }
-  }
-  const CustomNames names = custom_names(sql);
-  directory_.add_custom_names(names.certain);
-  for (const auto& name : names.possible) note_parameter(name);
-}
-
-void Link::note_parameter(std::string_view value) {
-  if (is_custom_name(value) && custom_names_.size() < most_custom_names) {
-    custom_names_.insert(to_lower(value));
+    was_set_locally_[name] = is_local;
   }
 }
 

@@ -71,7 +71,6 @@ class Link : public Member {
   void note_text(std::string_view sql);
   /// A SET or RESET has run.
   void note_setting_command() { known_settings_.reset(); }
-  void note_parameter(std::string_view value);
   void note_reported(std::string_view name, std::string_view value);
 
   Progress progress;
@@ -107,9 +106,8 @@ class Link : public Member {
   std::string client_key_;
   Reported reported_;  ///< As the client knows them.
   std::optional<KnownSettings> known_settings_;
-  std::set<std::string> custom_names_;
-  std::set<std::string> set_for_session_;  ///< The settings whose last SET was not SET LOCAL.
-  std::optional<SessionState> state_;      ///< From pack() until the next backend has it.
+  std::map<std::string, bool> was_set_locally_;  ///< By the last statement that named each setting.
+  std::optional<SessionState> state_;            ///< From pack() until the next backend has it.
   bool keeps_transaction_ = false;
   std::exception_ptr failure_;
 };

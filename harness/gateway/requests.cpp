@@ -118,7 +118,6 @@ Requests::Fate Requests::on_bind(std::string_view body, bool is_whole) {
   if (const Decision decision = report_losses(sql)) return *decision;
   if (const Decision decision = prepare_again(std::string(bind.statement), false)) return *decision;
   portals_.erase(std::string(bind.portal));
-  for (const auto& value : bind.parameters) link_.note_parameter(value.value_or(""));
   return Fate::forward;
 }
 

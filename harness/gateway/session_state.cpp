@@ -5,6 +5,7 @@
 #include "base/strings.hpp"
 #include "gateway/statement.hpp"
 #include "postgres/quote.hpp"
+#include "probe/libraries/settings_question.hpp"
 
 namespace mayfly::gateway {
 namespace {
@@ -54,7 +55,7 @@ enum : size_t {
 }
 
 constexpr const char* custom_sql =
-    "SELECT name, value FROM pg_catalog.unnest('{{{}}}'::pg_catalog.text[]) name, "
+    "SELECT name, value FROM pg_catalog.unnest(ARRAY[{}]::pg_catalog.text[]) name, "
     "pg_catalog.current_setting(name, true) value WHERE value IS NOT NULL";
 
 constexpr const char* temporary_sql = R"(
@@ -62,14 +63,6 @@ constexpr const char* temporary_sql = R"(
   FROM pg_catalog.pg_depend
   WHERE refclassid = 'pg_catalog.pg_namespace'::pg_catalog.regclass
     AND refobjid = pg_catalog.pg_my_temp_schema())";
-
-constexpr const char* setting_users_sql = R"(
-  SELECT prosrc FROM pg_catalog.pg_proc WHERE oid >= 16384 AND prosrc ILIKE '%set%' UNION ALL
-  SELECT pg_catalog.pg_get_functiondef(oid) FROM pg_catalog.pg_proc
-  WHERE oid >= 16384 AND prosrc = '' UNION ALL
-  SELECT pg_catalog.concat(pg_catalog.pg_get_expr(polqual, polrelid),
-                           pg_catalog.pg_get_expr(polwithcheck, polrelid))
-  FROM pg_catalog.pg_policy)";
 
 const std::string& first_value(const std::vector<Row>& rows) {
   return rows.at(0).at(0).value();
@@ -124,6 +117,17 @@ NamedValues settings_of(const std::vector<std::vector<Row>>& results) {
     settings.emplace_back("role", role);
   }
   return settings;
+}
+
+/// The names are in the server's encoding, which is also how it reads bytes that are escaped.
+std::string ask_for_custom(const std::vector<std::string>& names) {
+  std::vector<std::string> literals;
+  for (const auto& name : names) {
+    std::string& literal = literals.emplace_back("E'");
+    for (const unsigned char byte : name) literal += fmt::format("\\x{:02x}", byte);
+    literal += "'";
+  }
+  return names.empty() ? "" : fmt::format(custom_sql, join(literals, ","));
 }
 
 /// PostgreSQL does not say where a custom setting's value comes from. One that RESET leaves as it
@@ -192,10 +196,10 @@ std::optional<TransactionFacts> read_transaction(Backend& backend) {
       .holds_more = isolation != "read committed" || !results.at(4).empty()};
 }
 
-std::optional<SessionState> read_state(Backend& backend, const std::set<std::string>& custom,
-                                       bool is_in_transaction, KnownSettings* known) {
-  const std::string question =
-      custom.empty() ? "" : fmt::format(custom_sql, join({custom.begin(), custom.end()}, ","));
+std::optional<SessionState> read_state(Backend& backend, bool is_in_transaction,
+                                       KnownSettings* known) {
+  const auto custom = backend.query(probe::settings_question).custom_settings;
+  const std::string question = custom ? ask_for_custom(*custom) : "";
   Answer answer = query_again_if_cancelled(
       backend, fmt::format(state_sql, as_login_sql, known != nullptr ? "SHOW ALL" : settings_sql,
                            locks_sql, question));
@@ -212,6 +216,8 @@ std::optional<SessionState> read_state(Backend& backend, const std::set<std::str
 
   SessionState state{.settings = settings_of(results),
                      .locks = locks_of(results.at(result::locks))};
+  if (!custom)
+    state.uncarried.emplace_back("any custom setting, as this server does not list them");
   for (const Row& row : results.at(result::channels)) state.channels.push_back(row.at(0).value());
   for (const Row& row : results.at(result::cursors)) {
     if (row.at(0) != "") state.uncarried.push_back("the cursor " + row.at(0).value());
@@ -223,14 +229,6 @@ std::optional<SessionState> read_state(Backend& backend, const std::set<std::str
   }
   add_statements(backend, results.at(result::statements), state);
   return state;
-}
-
-std::string read_setting_users(Backend& backend) {
-  std::string text;
-  for (const auto& rows : query_again_if_cancelled(backend, setting_users_sql).results) {
-    for (const Row& row : rows) text += row.at(0).value_or("") + "\n";
-  }
-  return text;
 }
 
 void release_locks(Backend& backend, SessionState& state) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <set>
-
 #include "gateway/backend.hpp"
 
 // Reads from one backend what a session has set up, and sets it up in another. The state is read
@@ -55,13 +53,9 @@ struct KnownSettings {
   std::vector<Row> of_session;
 };
 
-/// `custom` are the names to try as custom settings. `known` may be null. Nothing if the question
-/// failed.
-std::optional<SessionState> read_state(Backend& backend, const std::set<std::string>& custom,
-                                       bool is_in_transaction, KnownSettings* known);
-
-/// The text of the functions and policies that may name a custom setting.
-std::string read_setting_users(Backend& backend);
+/// `known` may be null. Nothing if the question failed.
+std::optional<SessionState> read_state(Backend& backend, bool is_in_transaction,
+                                       KnownSettings* known);
 
 /// Releases the locks, which is the only way to learn how often each was taken.
 void release_locks(Backend& backend, SessionState& state);

@@ -139,21 +139,6 @@ void add_set_config_calls(Tokens& tokens, std::vector<std::pair<std::string, boo
   }
 }
 
-bool is_name_character(char c) {
-  return is_letter(c) || is_digit(c) || c == '_' || c == '.' || c == '"';
-}
-
-/// Removes `suffix`, which is in lower case, and the spaces after it.
-bool take_back(std::string_view& text, std::string_view suffix) {
-  std::string_view rest = text;
-  while (!rest.empty() && is_space(rest.back())) rest.remove_suffix(1);
-  if (rest.size() < suffix.size()) return false;
-  const size_t start = rest.size() - suffix.size();
-  if (to_lower(rest.substr(start)) != suffix) return false;
-  text = rest.substr(0, start);
-  return true;
-}
-
 }  // namespace
 
 size_t Call::parameter_count() const {
@@ -250,38 +235,6 @@ std::optional<std::string> dropped_database(std::string_view sql) {
     return tokens.take_name();
   }
   return std::nullopt;
-}
-
-bool is_custom_name(std::string_view text) {
-  constexpr size_t longest = 127;
-  return !text.empty() && text.size() <= longest && (is_letter(text[0]) || text[0] == '_') &&
-         text.back() != '.' && contains(text, ".") &&
-         std::all_of(text.begin(), text.end(),
-                     [](char c) { return is_name_character(c) && c != '"'; });
-}
-
-CustomNames custom_names(std::string_view sql) {
-  CustomNames names;
-  for (size_t end = 0, dot = sql.find('.'); dot != npos; dot = sql.find('.', end)) {
-    size_t start = dot;
-    while (start > 0 && is_name_character(sql[start - 1])) --start;
-    for (end = dot; end < sql.size() && is_name_character(sql[end]);) ++end;
-    std::string_view before = sql.substr(0, start);
-    const bool is_string = before.ends_with('\'');
-    bool is_certain = false;
-    if (is_string) {
-      while (before.ends_with('\'')) before.remove_suffix(1);
-      is_certain = take_back(before, "(") &&
-                   (take_back(before, "set_config") || take_back(before, "current_setting"));
-    } else {
-      if (!take_back(before, "session")) take_back(before, "local");
-      is_certain = take_back(before, "set");
-    }
-    if (!is_string && !is_certain) continue;
-    const std::string name = to_lower(replace_all(sql.substr(start, end - start), "\"", ""));
-    if (is_custom_name(name)) (is_certain ? names.certain : names.possible).push_back(name);
-  }
-  return names;
 }
 
 bool mentions(std::string_view sql, std::string_view word) {

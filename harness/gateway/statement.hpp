@@ -51,18 +51,6 @@ std::vector<std::pair<std::string, bool>> set_statements(std::string_view sql);
 /// The name in DROP DATABASE.
 std::optional<std::string> dropped_database(std::string_view sql);
 
-/// Whether `text` has the form of a custom setting's name, such as app.tenant.
-bool is_custom_name(std::string_view text);
-
-/// Names that may be those of custom settings, which PostgreSQL lists nowhere.
-struct CustomNames {
-  std::vector<std::string> certain;   ///< After SET, or first in set_config or current_setting.
-  std::vector<std::string> possible;  ///< Any other string of that form.
-};
-
-/// It also looks inside strings, which may be the bodies of functions.
-CustomNames custom_names(std::string_view sql);
-
 /// Whether `sql` holds the lower-case `word` in any case.
 bool mentions(std::string_view sql, std::string_view word);
 

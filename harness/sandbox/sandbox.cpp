@@ -9,6 +9,7 @@
 #include "builder/boot.hpp"
 #include "postgres/access.hpp"
 #include "postgres/tuning.hpp"
+#include "probe/settings.hpp"
 #include "snapshot/restore.hpp"
 
 namespace mayfly::sandbox {
@@ -129,6 +130,7 @@ void Sandbox::start(builder::Builder& builder, const builder::Recipe& recipe) {
 postgres::ServerOptions Sandbox::server_options() const {
   std::vector<probe::Preload> preloads = options_.run.preloads;
   if (deferred_) preloads.push_back(deferred_->preload());
+  if (options_.run.gateway) preloads.push_back(probe::for_custom_settings());
   return {.network = network_,
           .defaults = postgres::default_settings(
               options_.spec.settings, options_.run.durable,

@@ -18,11 +18,6 @@ void read_statement(std::string_view sql) {
   dropped_database(sql);
   set_statements(sql);
   for (const auto& name : prepared_names(sql)) prepared_body(sql, name);
-  // These names go into SQL unquoted.
-  const CustomNames custom = custom_names(sql);
-  for (const auto& names : {custom.certain, custom.possible}) {
-    for (const auto& name : names) require(name.find_first_of("'\"\\{},") == name.npos);
-  }
 }
 
 /// Reads one message as the gateway would, from either side.

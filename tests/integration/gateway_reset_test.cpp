@@ -53,6 +53,24 @@ TEST_CASE_FIXTURE(GatewayServer, "a session keeps its settings, role and prepare
   CHECK(session.query_value("SHOW work_mem") == other.query_value("SHOW work_mem"));
 }
 
+TEST_CASE_FIXTURE(GatewayServer, "a custom setting is kept however its name was put together") {
+  session.query(R"(
+    SELECT set_config('pieces.n' || n, 'v' || n, false) FROM generate_series(1, 3000) n;
+    SELECT set_config('pieces.' || chr(233), 'accented', false); SET client_encoding = LATIN1)");
+  reset();
+  CHECK(session.query(R"(
+    SELECT count(*), current_setting('pieces.' || chr(233)) FROM generate_series(1, 3000) n
+    WHERE current_setting('pieces.n' || n) = 'v' || n)") == postgres::Rows{{"3000", "accented"}});
+}
+
+TEST_CASE_FIXTURE(GatewayServer, "a setting of unknown duration is not dropped in silence") {
+  session.query(
+      fmt::format("BEGIN; {}; SELECT set_config('app.' || 'maybe', 'a', false)", add_row));
+  session.query("SELECT mayfly_reset()");
+  CHECK_CONTAINS(error_of(session, "SELECT 1"),
+                 "the setting app.maybe beyond the open transaction");
+}
+
 TEST_CASE_FIXTURE(GatewayServer, "it does not keep the settings that a test gave the database") {
   for (const char* setting : {"app.given = 'a'", "app.own = 'a'", "work_mem = 777"}) {
     other.query(fmt::format("ALTER DATABASE {} SET {}", endpoint.database, setting));

@@ -14,6 +14,7 @@
 #include <ctime>
 
 #include "probe/libraries/reads_log.hpp"
+#include "probe/libraries/stand_in.hpp"
 
 using namespace mayfly::probe;
 

@@ -10,6 +10,7 @@
 #include <cstdlib>
 
 #include "probe/libraries/reads_log.hpp"
+#include "probe/libraries/stand_in.hpp"
 
 // How the library `reads` describes a call. All but note_listing() may run between vfork and exec,
 // so they allocate nothing. They leave errno as it was.

@@ -37,14 +37,6 @@ TEST_CASE("a call's argument is read as it was quoted") {
   }
 }
 
-TEST_CASE("the names of custom settings are found, in functions too") {
-  const CustomNames names = custom_names(R"(
-    SET LOCAL "App"."One" = 1.5; set a.b.c to t.x; DO 'PERFORM set_config ( ''app.two'', v, true)';
-    SELECT f('app.three'), t.column, 'ann@example.org')");
-  CHECK(names.certain == Names{"app.one", "a.b.c", "app.two"});
-  CHECK(names.possible == Names{"app.three"});
-}
-
 TEST_CASE("a setting is for the session only where the text says so") {
   CHECK(set_statements("SET LOCAL a.b = 1; SET SESSION AUTHORIZATION x; UPDATE t SET v = 1;"
                        "SELECT set_config('C.d', $1, FALSE), set_config('e.f', 'x', $2)") ==
