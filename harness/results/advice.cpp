@@ -37,7 +37,7 @@ std::vector<Advice> advise(const Profile& profile) {
          profile.database_name + "__ANYTHING"},
         {Remedy::cached_migrations,
          std::min(waited(Work::ddl) + database->ddl_pause_seconds, profile.trial.run),
-         "fixtures: [{command: YOUR_MIGRATIONS, inputs: [THEIR_FOLDER]}]"},
+         "fixtures: [{command: YOUR_MIGRATIONS}]"},
         {Remedy::fewer_connections, database->connections() > 10 ? waited(Work::connect) : 0}};
   }
   advice.push_back({Remedy::tmpfs, ram_saves_at_most(profile).value_or(0), "storage: tmpfs"});

@@ -163,7 +163,7 @@ void add_other_advice(Section& section, const Result& result) {
   });
   if (!fastest.details.database) return;
   const Profile profile{.command = result.workload.description,
-                        .database_name = "DATABASE",
+                        .database_name = "YOUR_DATABASE",
                         .trial = {.run = fastest.details.run},
                         .database = fastest.details.database};
   if (profile.database->connections() == 0) {

@@ -78,7 +78,7 @@ std::string why_nothing_helps(const DatabaseTime& database, double run) {
 
 std::vector<Block> advice_blocks(const Profile& profile) {
   std::vector<Block> blocks;
-  bool needs_fresh_databases = false;
+  bool client_helps = false;
   size_t rank = 0;
   for (const auto& [remedy, saves_at_most, line] : advise(profile)) {
     const RemedyText& text = remedy_texts.at(static_cast<size_t>(remedy));
@@ -86,11 +86,12 @@ std::vector<Block> advice_blocks(const Profile& profile) {
         Paragraph{fmt::format("{}. {}: at most {}. {}", ++rank, text.what,
                               seconds_and_share(saves_at_most, profile.trial.run), text.how)});
     if (!line.empty()) blocks.emplace_back(Code{line});
-    needs_fresh_databases |= remedy == Remedy::reset || remedy == Remedy::named_databases;
+    client_helps |= remedy == Remedy::reset || remedy == Remedy::named_databases ||
+                    remedy == Remedy::cached_migrations;
   }
   const auto* runner = std::ranges::find_if(
       runners, [&](const Runner& known) { return contains(profile.command, known.sign); });
-  if (needs_fresh_databases && runner != runners.end()) {
+  if (client_helps && runner != runners.end()) {
     blocks.emplace_back(Paragraph{fmt::format(
         "With mayfly's package, one line in {} gives the tests their databases:", runner->where)});
     blocks.emplace_back(Code{runner->line});
