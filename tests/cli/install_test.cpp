@@ -171,7 +171,7 @@ TEST_CASE("snapshot keys change with the ICU that the server loads") {
   const auto real = postgres::find_installation(inherited_variable("MAYFLY_PG").value_or(""));
   const Project project;
   const std::string library(trim(
-      project.shell("ldd " + shell_quote(real.program("postgres")) + " | grep -o 'libicuuc[^ ]*'")
+      project.shell("ldd " + shell_quote(real.program("postgres")) + " | grep -o 'libicui18n[^ ]*'")
           .output));
   if (library.empty()) return say_skipped("this PostgreSQL was built without ICU");
   const fs::path link = project.path() / "lib" / split(library, '\n').front();
