@@ -66,7 +66,9 @@ std::optional<Kept> Holdings::release(const std::string& name, const std::string
       throw NotFound("no database of that name is handed out");
     }
   }
-  take_prepared(name);
+  // The copy for its next reset is open, so it too has a hold on roles.
+  if (const auto prepared = take_prepared(name))
+    catalog_.set_aside(prepared->instance().oid, {new_database_name()});
   if (!lease) return std::nullopt;
   const Aside aside = aside_for(keep_as);
   catalog_.set_aside(lease->instance().oid, aside);
