@@ -7,7 +7,7 @@ namespace mayfly::builder {
 namespace {
 
 /// Raise it when a change to mayfly changes what the same inputs give.
-constexpr std::string_view builder_version = "8";
+constexpr std::string_view builder_version = "9";
 
 template <typename Pairs>
 std::string framed(const Pairs& pairs) {

@@ -2,7 +2,7 @@
 
 #include "base/strings.hpp"
 #include "os/listener.hpp"
-#include "probe/libraries/settings_question.hpp"
+#include "probe/libraries/questions.hpp"
 #include "probe/libraries/timing_tallies.hpp"
 
 namespace mayfly::gateway {
@@ -53,9 +53,8 @@ Answer Backend::answer(std::string_view last) {
       answer.results.push_back(std::exchange(rows, {}));
     } else if (type == reply::row_description) {
       answer.columns = read_column_types(reader.rest());
-    } else if (type == probe::settings_answer) {
-      auto& names = answer.custom_settings.emplace(split(reader.rest(), '\0'));
-      std::erase(names, "");
+    } else if (type == probe::answer_type) {
+      answer.probe = reader.rest();
     } else if (type == reply::ready) {
       answer.status = static_cast<Status>(reader.byte());
     } else if (type == reply::error) {

@@ -32,7 +32,7 @@ struct Answer {
   std::optional<ErrorFields> error;
   Status status = Status::idle;
   std::optional<std::vector<std::uint32_t>> columns;  ///< The types of the last described result.
-  std::optional<std::vector<std::string>> custom_settings;  ///< If the library `settings` spoke.
+  std::optional<std::string> probe;  ///< What a preloaded library said, if one did.
 };
 
 /// A session with the server, over its Unix socket, which asks for no password.
@@ -41,13 +41,12 @@ class Backend {
   /// Waits until the session is ready. Every wait gives up when the socket `owner` is shut down.
   Backend(const std::string& socket, std::string_view startup_packet, int owner);
 
-  void set_owner(int owner) { owner_ = owner; }
-
   Peer& peer() { return peer_; }
 
   /// All that the server sent, up to its first ReadyForQuery.
   [[nodiscard]] const std::string& greeting() const { return greeting_; }
   [[nodiscard]] const std::string& cancel_key() const { return cancel_key_; }
+  [[nodiscard]] pid_t pid() const { return static_cast<pid_t>(Reader(cancel_key_).int32()); }
 
   /// Reads up to a message of one of the types in `last`. The backend must have answered all
   /// requests of the client.

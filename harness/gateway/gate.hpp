@@ -7,6 +7,8 @@
 #include <list>
 #include <mutex>
 
+#include "pool/databases.hpp"
+
 namespace mayfly::gateway {
 
 /// How long a statement or transaction that is under way may hold up a reset.
@@ -23,9 +25,23 @@ class Member {
   /// Ends a session that does not react.
   virtual void disconnect() = 0;
 
-  // The thread that resets calls these three in turn, for a session that is parked.
+  // The thread that resets calls these in turn, for a session that is parked.
 
-  /// Reads its state from the backend, and ends its transaction.
+  /// Ends its transaction, so that no other session waits for its locks.
+  virtual void end_transaction() noexcept = 0;
+
+  // Where a rewind is tried:
+
+  /// Asks its backend to forget the database.
+  virtual void begin_forgetting() noexcept = 0;
+  /// The backend's process id once it has, or 0 if it cannot.
+  virtual pid_t finish_forgetting() noexcept = 0;
+  /// After a rewind: begins its transaction again.
+  virtual void resume() noexcept = 0;
+
+  // Where none is, or it was not done:
+
+  /// Reads its state from the backend.
   virtual void pack() noexcept = 0;
   /// Closes its backend, now that no other session can take its advisory locks.
   virtual void release() noexcept = 0;
@@ -45,7 +61,7 @@ class Gate {
   struct Entry {
     Member* member;
     Place place = Place::outside;
-    bool is_packed = false;
+    bool is_seen = false;
     bool waits_to_unpark = false;
   };
 
@@ -80,7 +96,7 @@ class Gate {
   };
 
   /// Runs `change` while no session is inside. One call at a time.
-  void run_closed(const std::function<void()>& change);
+  void run_closed(const pool::Change& change);
 
   /// Ends every session.
   void dismiss_all();
@@ -89,7 +105,7 @@ class Gate {
   using Lock = std::unique_lock<std::mutex>;
 
   std::vector<Member*> empty_out(Lock& lock);
-  void reopen(const std::vector<Member*>& parked);
+  void reopen();
 
   std::mutex mutex_;
   std::condition_variable moved_;

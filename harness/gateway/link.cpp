@@ -7,6 +7,7 @@
 
 #include "base/strings.hpp"
 #include "gateway/calls.hpp"
+#include "probe/libraries/questions.hpp"
 
 namespace mayfly::gateway {
 namespace {
@@ -17,6 +18,11 @@ std::vector<Item> missing_from(const std::vector<Item>& kept, std::vector<Item> 
   return all;
 }
 
+template <typename Item>
+void append(std::vector<Item>& list, std::vector<Item> more) {
+  std::ranges::move(more, std::back_inserter(list));
+}
+
 }  // namespace
 
 Link::Link(Directory& directory, Startup startup, Peer& client)
@@ -24,8 +30,8 @@ Link::Link(Directory& directory, Startup startup, Peer& client)
       startup_(std::move(startup)),
       client_(client),
       wake_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
-      database_(directory.database(startup_.database)),
-      seat_(database_->gate, *this) {
+      gate_(directory.gate(startup_.database)),
+      seat_(*gate_, *this) {
   if (!wake_) throw_errno("cannot take another connection");
   with_client_errors("3D000", [&] { directory_.databases().open(startup_.uncut_database); });
   // If an earlier database of this name was dropped just now, that does not concern this session.
@@ -53,26 +59,25 @@ Backend& Link::backend() {
 }
 
 void Link::connect_again() {
-  backend_ = database_->standby.take(startup_);
-  if (!backend_) {
-    try {
-      backend_ =
-          directory_.connect(startup_.packet_to_reopen(startup_.database), client_.fd(), true);
-    } catch (const BackendEnded& refusal) {
-      ErrorFields error = refusal.fields();
-      error['M'] = "this session cannot go on after mayfly_reset or mayfly_save: " + error['M'];
-      throw BackendEnded(error);
-    }
+  try {
+    backend_ = directory_.connect(startup_.packet_to_reopen(), client_.fd(), true);
+  } catch (const BackendEnded& refusal) {
+    ErrorFields error = refusal.fields();
+    error['M'] = "this session cannot go on after mayfly_reset or mayfly_save: " + error['M'];
+    throw BackendEnded(error);
   }
-  backend_->set_owner(client_.fd());
-  for (auto& failure : restore_state(*backend_, std::exchange(state_, {}).value())) {
-    losses.others.push_back(std::move(failure));
-  }
+  forgot_at_ = 0;
+  restore(std::exchange(state_, {}).value());
+  directory_.route_cancels(client_key_, backend_->cancel_key());
+}
+
+void Link::restore(const SessionState& state) {
+  append(losses.others, restore_state(*backend_, state));
+  has_carried_locals_ = !state.local_settings.empty();
   for (const auto& [name, value] : backend_->take_reported()) {
     if (std::exchange(reported_[name], value) == value) continue;
     client_.send(Writer(reply::parameter_status).text(name).text(value).done());
   }
-  directory_.route_cancels(client_key_, backend_->cancel_key());
 }
 
 std::optional<TransactionFacts> Link::transaction() {
@@ -85,13 +90,8 @@ std::optional<TransactionFacts> Link::transaction() {
 
 void Link::detach(bool keeps_transaction) {
   keeps_transaction_ = keeps_transaction;
-  pack();
-  if (state_ && state_->is_urgent()) {
-    seat_.park();
-    return unpark();
-  }
-  release();
-  leave_if_detached();
+  seat_.park();
+  unpark();
 }
 
 void Link::lend(bool keeps_transaction, const std::function<void()>& work) {
@@ -109,19 +109,90 @@ void Link::lend(bool keeps_transaction, const std::function<void()>& work) {
 
 void Link::unpark() {
   seat_.unpark();
-  leave_if_detached();
-}
-
-void Link::leave_if_detached() {
   if (!backend_) seat_.leave();
   if (failure_) std::rethrow_exception(failure_);
 }
 
-void Link::pack() noexcept {
-  if (!backend_ || state_) return;
+void Link::end_transaction() noexcept {
+  if (!backend_) return;
+  directory_.route_cancels(client_key_, "");
+  if (progress.status() != Status::idle) keep_failure([&] { ended_ = take_transaction(); });
+}
+
+/// Ends it, and returns what brings the backend, or one with its state, into a transaction like it.
+SessionState Link::take_transaction() {
+  const bool is_kept = keeps_transaction_ && !losses.transaction;
+  const bool is_bare = progress.work() == Progress::Work::nothing &&
+                       !(progress.is_transaction_carried() && has_carried_locals_);
+  const auto facts = is_kept ? transaction() : std::nullopt;
+  std::optional<SessionState> inside;
+  if (facts && !is_bare) inside = current_state(true);
+  // Only a commit tells what was set for the session from what was set for the transaction.
+  backend_->query(facts && !facts->has_written ? "COMMIT" : "ROLLBACK");
+  forget_unnamed();
+  SessionState ended{.begin = facts ? facts->begin : "BEGIN"};
+  if (inside) {
+    const SessionState after = current_state(false);
+    ended.uncarried = missing_from(after.uncarried, inside->uncarried);
+    for (auto& setting : missing_from(after.settings, inside->settings)) {
+      // A transaction that has written was rolled back, so only its text can tell.
+      const auto told = was_set_locally_.find(to_lower(setting.first));
+      const bool is_known = !facts->has_written || told != was_set_locally_.end();
+      if (!is_known) {
+        ended.uncarried.push_back(fmt::format(
+            "the setting {} beyond the open transaction (commit before the reset to keep it)",
+            setting.first));
+      }
+      const bool is_local = !facts->has_written || !is_known || told->second;
+      (is_local ? ended.local_settings : ended.settings).push_back(std::move(setting));
+    }
+    for (const auto& lock : missing_from(after.locks, inside->locks)) {
+      ended.uncarried.push_back("the advisory lock " + lock.key);
+    }
+  }
+  losses.transaction = !is_kept;
+  append(losses.others, std::exchange(ended.uncarried, {}));
+  progress.note_carried_transaction();
+  return ended;
+}
+
+void Link::begin_forgetting() noexcept {
+  if (!backend_ || backend_->peer().sent() == forgot_at_) return;
   keep_failure([&] {
-    directory_.route_cancels(client_key_, "");
-    state_ = take_state();
+    backend_->peer().send(query_message(marked(probe::forget_question)));
+    backend_->peer().flush();
+    forget_unnamed();
+  });
+}
+
+pid_t Link::finish_forgetting() noexcept {
+  pid_t pid = 0;
+  if (!backend_) return pid;
+  keep_failure([&] {
+    if (backend_->peer().sent() != forgot_at_ && !backend_->answer().probe) return;
+    forgot_at_ = backend_->peer().sent();
+    pid = backend_->pid();
+  });
+  return pid;
+}
+
+void Link::resume() noexcept {
+  keep_failure([&] {
+    restore(std::exchange(ended_, {}).value_or(SessionState{}));
+    client_.send(backend_->take_notifications());
+    directory_.route_cancels(client_key_, backend_->cancel_key());
+  });
+}
+
+void Link::pack() noexcept {
+  if (!backend_) return;
+  keep_failure([&] {
+    state_ = current_state(false);
+    if (auto ended = std::exchange(ended_, {})) {
+      append(state_->settings, std::move(ended->settings));
+      state_->begin = std::move(ended->begin);
+      state_->local_settings = std::move(ended->local_settings);
+    }
     client_.send(backend_->take_notifications());
     forget_unnamed();
     for (auto& statement : std::exchange(state_->statements, {})) {
@@ -129,39 +200,6 @@ void Link::pack() noexcept {
       statements[name] = {std::move(statement)};
     }
   });
-}
-
-SessionState Link::take_state() {
-  if (progress.status() == Status::idle) return current_state(false);
-  const bool is_kept = keeps_transaction_ && !losses.transaction;
-  const auto facts = is_kept ? transaction() : std::nullopt;
-  std::optional<SessionState> inside;
-  if (facts) inside = current_state(true);
-  // Only a commit tells what was set for the session from what was set for the transaction.
-  backend_->query(facts && !facts->has_written ? "COMMIT" : "ROLLBACK");
-  SessionState state = current_state(false);
-  state.begin = facts ? facts->begin : "BEGIN";
-  if (inside) {
-    state.uncarried = inside->uncarried;
-    for (auto& setting : missing_from(state.settings, inside->settings)) {
-      // A transaction that has written was rolled back, so only its text can tell.
-      const auto told = was_set_locally_.find(to_lower(setting.first));
-      const bool is_known = !facts->has_written || told != was_set_locally_.end();
-      if (!is_known) {
-        state.uncarried.push_back(fmt::format(
-            "the setting {} beyond the open transaction (commit before the reset to keep it)",
-            setting.first));
-      }
-      const bool is_local = !facts->has_written || !is_known || told->second;
-      (is_local ? state.local_settings : state.settings).push_back(std::move(setting));
-    }
-    for (const auto& lock : missing_from(state.locks, inside->locks)) {
-      state.uncarried.push_back("the advisory lock " + lock.key);
-    }
-  }
-  losses.transaction = !is_kept;
-  progress.note_carried_transaction();
-  return state;
 }
 
 SessionState Link::current_state(bool is_in_transaction) {
@@ -183,8 +221,7 @@ void Link::release() noexcept {
     // Others may have committed a NOTIFY since this session was packed.
     if (!state_->channels.empty()) backend_->query("");
     client_.send(backend_->take_notifications());
-    for (auto& lost : std::exchange(state_->uncarried, {}))
-      losses.others.push_back(std::move(lost));
+    append(losses.others, std::exchange(state_->uncarried, {}));
     backend_->peer().send(Writer(request::terminate).done());
     backend_->peer().flush();
     backend_.reset();

@@ -54,7 +54,7 @@ class Link : public Member {
   /// Asks the backend about the open transaction. Nothing if that has failed.
   std::optional<TransactionFacts> transaction();
 
-  /// Gives the backend up for a reset. It must be at rest.
+  /// Leaves the backend, which must be at rest, to the reset that is waiting.
   void detach(bool keeps_transaction);
 
   /// Runs `work`, which may reset this database, and leaves the backend to it meanwhile.
@@ -81,15 +81,19 @@ class Link : public Member {
  private:
   void wake(bool for_good) override;
   void disconnect() override;
+  void end_transaction() noexcept override;
+  void begin_forgetting() noexcept override;
+  pid_t finish_forgetting() noexcept override;
+  void resume() noexcept override;
   void pack() noexcept override;
   void release() noexcept override;
   void unpack() noexcept override;
 
   void connect_again();
-  SessionState take_state();
+  void restore(const SessionState& state);
+  SessionState take_transaction();
   SessionState current_state(bool is_in_transaction);
   void unpark();
-  void leave_if_detached();
   void forget_unnamed();
 
   /// A failure in another thread is kept for the session's own.
@@ -100,7 +104,7 @@ class Link : public Member {
   Peer& client_;
   Fd wake_;
   std::atomic<bool> is_dismissed_ = false;
-  std::shared_ptr<Database> database_;
+  std::shared_ptr<Gate> gate_;
   Gate::Seat seat_;
   std::unique_ptr<Backend> backend_;
   std::string client_key_;
@@ -108,6 +112,10 @@ class Link : public Member {
   std::optional<KnownSettings> known_settings_;
   std::map<std::string, bool> was_set_locally_;  ///< By the last statement that named each setting.
   std::optional<SessionState> state_;            ///< From pack() until the next backend has it.
+  std::optional<SessionState> ended_;  ///< What went with the transaction that a reset has ended.
+  bool has_carried_locals_ = false;    ///< The last transaction that was begun again had settings.
+  std::uint64_t forgot_at_ =
+      0;  ///< What the backend had been sent when it last forgot the database.
   bool keeps_transaction_ = false;
   std::exception_ptr failure_;
 };

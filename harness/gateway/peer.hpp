@@ -32,7 +32,12 @@ class Peer {
   /// Whether the other end has sent all that it ever will.
   [[nodiscard]] bool has_ended() const { return has_ended_; }
 
-  void send(std::string_view bytes) { output_ += bytes; }
+  void send(std::string_view bytes) {
+    output_ += bytes;
+    sent_ += bytes.size();
+  }
+  /// How many bytes send() has been given in all.
+  [[nodiscard]] std::uint64_t sent() const { return sent_; }
   /// Writes what the socket takes. Output for an end that has gone is dropped.
   void flush();
   [[nodiscard]] size_t unsent() const { return output_.size(); }
@@ -51,6 +56,7 @@ class Peer {
   size_t start_ = 0;
   size_t end_ = 0;
   std::string output_;
+  std::uint64_t sent_ = 0;
   bool has_ended_ = false;
   bool is_broken_ = false;
 };

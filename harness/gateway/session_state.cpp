@@ -5,7 +5,7 @@
 #include "base/strings.hpp"
 #include "gateway/statement.hpp"
 #include "postgres/quote.hpp"
-#include "probe/libraries/settings_question.hpp"
+#include "probe/libraries/questions.hpp"
 
 namespace mayfly::gateway {
 namespace {
@@ -120,9 +120,10 @@ NamedValues settings_of(const std::vector<std::vector<Row>>& results) {
 }
 
 /// The names are in the server's encoding, which is also how it reads bytes that are escaped.
-std::string ask_for_custom(const std::vector<std::string>& names) {
+std::string ask_for_custom(const std::string& names) {
   std::vector<std::string> literals;
-  for (const auto& name : names) {
+  for (const auto& name : split(names, '\0')) {
+    if (name.empty()) continue;
     std::string& literal = literals.emplace_back("E'");
     for (const unsigned char byte : name) literal += fmt::format("\\x{:02x}", byte);
     literal += "'";
@@ -198,7 +199,7 @@ std::optional<TransactionFacts> read_transaction(Backend& backend) {
 
 std::optional<SessionState> read_state(Backend& backend, bool is_in_transaction,
                                        KnownSettings* known) {
-  const auto custom = backend.query(probe::settings_question).custom_settings;
+  const auto custom = backend.query(probe::settings_question).probe;
   const std::string question = custom ? ask_for_custom(*custom) : "";
   Answer answer = query_again_if_cancelled(
       backend, fmt::format(state_sql, as_login_sql, known != nullptr ? "SHOW ALL" : settings_sql,

@@ -26,8 +26,8 @@ bool means_false(std::string_view value) {
          is_one_of(word, {"n", "no", "of", "off", "0"});
 }
 
-std::string finish_packet(Writer& writer, const Startup& startup, std::string_view database) {
-  writer.text("user").text(startup.user).text("database").text(database);
+std::string finish_packet(Writer& writer, const Startup& startup) {
+  writer.text("user").text(startup.user).text("database").text(startup.database);
   for (const auto& [key, value] : startup.parameters) writer.text(key).text(value);
   return writer.byte('\0').done();
 }
@@ -115,11 +115,11 @@ std::string fatal_message(const ClientError& error) {
 }
 
 std::string Startup::packet() const {
-  return finish_packet(Writer(0).int32(version), *this, database);
+  return finish_packet(Writer(0).int32(version), *this);
 }
 
-std::string Startup::packet_to_reopen(std::string_view name) const {
-  return finish_packet(Writer(0).int32(version).text("user").text(probe::own_mark), *this, name);
+std::string Startup::packet_to_reopen() const {
+  return finish_packet(Writer(0).int32(version).text("user").text(probe::own_mark), *this);
 }
 
 Startup read_startup(std::string_view body) {

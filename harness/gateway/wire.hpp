@@ -126,8 +126,8 @@ struct Startup {
   /// The packet that opens this session.
   [[nodiscard]] std::string packet() const;
 
-  /// The same in the database `name`, marked so that `mayfly profile` counts no new connection.
-  [[nodiscard]] std::string packet_to_reopen(std::string_view name) const;
+  /// The same, marked so that `mayfly profile` counts no new connection.
+  [[nodiscard]] std::string packet_to_reopen() const;
 };
 
 /// `body` is the packet after its length.

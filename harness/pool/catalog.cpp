@@ -1,5 +1,7 @@
 #include "pool/catalog.hpp"
 
+#include <fmt/ranges.h>
+
 #include <thread>
 
 #include "base/strings.hpp"
@@ -8,6 +10,7 @@
 #include "pool/statements.hpp"
 #include "postgres/access.hpp"
 #include "postgres/quote.hpp"
+#include "probe/libraries/questions.hpp"
 
 namespace mayfly::pool {
 namespace {
@@ -38,6 +41,12 @@ std::string closed_copy_sql(const std::string& source, const std::string& name, 
   return postgres::create_database_sql(name, source, major) + " ALLOW_CONNECTIONS false";
 }
 
+std::string session_setup() {
+  return fmt::format(session_setup_sql, fmt::arg("roles_match", roles_match_sql),
+                     fmt::arg("standbys", standbys_sql),
+                     fmt::arg("digest", shared_digest_sql("d", "$1")));
+}
+
 }  // namespace
 
 Catalog::Catalog(const postgres::Cluster& cluster, const postgres::Server& server,
@@ -45,10 +54,14 @@ Catalog::Catalog(const postgres::Cluster& cluster, const postgres::Server& serve
     : base_(cluster.data() / "base"),
       server_(server),
       deferred_(deferred),
-      sessions_(server, home,
-                replace_all(replace_all(session_setup_sql, "RENAME_OLD", rename_old_sql),
-                            "CONDITIONS", fmt::format(conditions_sql, standbys_sql))),
+      sessions_(server, home, session_setup()),
       turns_(most_callers_at_once) {}
+
+auto Catalog::take_turn() {
+  turns_.acquire();
+  return std::unique_ptr<Catalog, void (*)(Catalog*)>(
+      this, [](Catalog* catalog) { catalog->turns_.release(); });
+}
 
 /// Runs what a caller of the pool waits for. Tests can hold locks, end the pool's sessions and use
 /// up the connections, all for a moment, so a failure is tried again. `action` is told if it is.
@@ -57,9 +70,7 @@ auto Catalog::with_retries(const Action& action) {
   const Stopwatch waited;
   for (bool is_retry = false;; is_retry = true) {
     try {
-      turns_.acquire();
-      const std::unique_ptr<Catalog, void (*)(Catalog*)> turn(
-          this, [](Catalog* catalog) { catalog->turns_.release(); });
+      const auto turn = take_turn();
       return action(is_retry);
     } catch (const Refused&) {
       throw;
@@ -201,13 +212,30 @@ std::optional<std::string> Catalog::hand_out_after_checks(const HandOut& request
 std::optional<std::string> Catalog::try_hand_out(const HandOut& request,
                                                  const std::string& properties) {
   const std::optional<Aside>& aside = request.aside;
-  const std::string sql = fmt::format(
-      "EXECUTE {}({}, {}, {}, {}, {}, {})", request.is_open ? "swap" : "hand_out", request.oid,
-      quote_literal(request.name), properties, aside ? quote_literal(aside->name) : "NULL",
-      aside && aside->stays_open, request.is_recycled);
+  const std::string sql = fmt::format("EXECUTE hand_out({}, {}, {}, {}, {}, {})", request.oid,
+                                      quote_literal(request.name), properties,
+                                      aside ? quote_literal(aside->name) : "NULL",
+                                      aside && aside->stays_open, request.is_recycled);
   if (!aside) return sessions_.query(sql).empty() ? std::nullopt : std::optional<std::string>("");
   const std::string old = rename_and_evict(sql, aside->name);
   return old.empty() ? std::nullopt : std::optional(old);
+}
+
+bool Catalog::while_vacant(const std::string& oid, const std::string& name,
+                           const Description& description, const std::vector<pid_t>& backends,
+                           const std::function<bool(std::uint64_t)>& work) {
+  const auto turn = take_turn();
+  postgres::Connection session = sessions_.take();
+  const postgres::Rows fit =
+      session.query(fmt::format("BEGIN; EXECUTE is_as_described({}, {}, {})", oid,
+                                quote_literal(name), description.properties));
+  const bool is_done = !fit.empty() &&
+                       session.query_value(fmt::format("{} {} {} */", probe::vacate_question, oid,
+                                                       fmt::join(backends, " "))) == "1" &&
+                       work(std::stoull(fit[0][0]));
+  session.query("COMMIT");
+  sessions_.give_back(std::move(session));
+  return is_done;
 }
 
 void Catalog::set_aside(const std::string& oid, const Aside& aside) {

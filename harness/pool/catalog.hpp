@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <optional>
 #include <semaphore>
 #include <string>
@@ -63,13 +64,20 @@ class Catalog {
     const Description& description;
     bool is_recycled = false;
     std::optional<Aside> aside;  ///< For the database that has the name now, if one may.
-    bool is_open = false;        ///< It has been handed out already, under another name.
   };
 
   /// Opens a new copy under its name, and in the same transaction sets aside the database that had
   /// the name, as set_aside() does. Returns that one's oid, which is empty if there was none; and
   /// nothing if a test has tampered with the copy.
   std::optional<std::string> hand_out(const HandOut& request);
+
+  /// Calls `work` while nothing can connect to a recycled copy and the server has none of its pages
+  /// in memory, and returns its result. False, with no call, if the copy has backends beyond those
+  /// given, if a relation was altered, or if the shared catalogs differ from `description`. `work`
+  /// is told the size above which the server remembers where the last scan of a table stopped.
+  bool while_vacant(const std::string& oid, const std::string& name, const Description& description,
+                    const std::vector<pid_t>& backends,
+                    const std::function<bool(std::uint64_t)>& work);
 
   /// Renames a database and ends its sessions. Once this returns it has no replication slot,
   /// prepared transaction or subscription, and does not stand in the way of DROP ROLE.
@@ -84,6 +92,7 @@ class Catalog {
   void stop() { stopping_ = true; }
 
  private:
+  auto take_turn();
   template <typename Action>
   auto with_retries(const Action& action);
   postgres::Rows ask(const std::string& sql);

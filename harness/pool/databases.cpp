@@ -29,11 +29,6 @@ std::optional<Kept> Databases::reset(const std::string& name, const std::string&
   return holdings().reset(name, state, keep_as);
 }
 
-std::optional<std::string> Databases::prepare_reset(const std::string& name,
-                                                    const std::string& state) {
-  return holdings().prepare_reset(name, state);
-}
-
 void Databases::save(const std::string& name, const std::string& state) {
   holdings().save(name, state);
 }

@@ -15,10 +15,10 @@ namespace mayfly::pool {
 
 /// A reset or a save.
 struct Change {
+  /// If there is one, it is tried first. It keeps the `backends`, which must be idle and have
+  /// forgotten the database, and returns false where it cannot do the job.
+  std::function<bool(const std::vector<pid_t>& backends)> rewind;
   std::function<void()> run;  ///< Ends every backend of the database.
-  std::string state;          ///< The saved state that a reset goes to, if any.
-  /// Once run() has returned: the name that prepare_reset() gave, if that copy is now the database.
-  std::string copy;
 };
 
 /// What stands between clients and the server, and so has sessions of its own: the gateway.
@@ -75,15 +75,10 @@ class Databases {
   void open(const std::string& name);
 
   /// Puts a database back to its fixtures, or into a saved `state`, under the same name. Its
-  /// backends are ended. With `keep_as`, what it held is set aside under that label.
+  /// backends are ended, unless the frontend keeps them. With `keep_as`, what it held is set aside
+  /// under that label.
   std::optional<Kept> reset(const std::string& name, const std::string& state = "",
                             const std::string& keep_as = "");
-
-  /// Opens the copy that the next reset of `name` to `state` will use, and returns its present
-  /// name, so that backends can be started in it ahead of time. It is dropped, which ends them, if
-  /// room runs out or the next reset is to another state. Nothing if there is no room, or `name`
-  /// has been neither made nor reset by the pool.
-  std::optional<std::string> prepare_reset(const std::string& name, const std::string& state);
 
   /// Saves what is committed in a database as `state`, in place of any earlier state of that name.
   /// Its backends are ended.

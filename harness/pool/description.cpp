@@ -13,7 +13,19 @@ constexpr const char* acl_entries_sql = R"(
   FROM unnest({0}) WITH ORDINALITY AS u (item, n),
     LATERAL (SELECT * FROM aclexplode(ARRAY[item]) LIMIT 1) e)";
 
-/// {0} is the entries of the database's ACL.
+/// Of the row {0} of pg_database, and the objects of the database {1}.
+constexpr const char* digest_sql = R"(
+  concat_ws(' ', {0}.datdba, {0}.datconnlimit, {0}.datacl,
+    (SELECT sum(hashtextextended(part, 0)) FROM (
+      SELECT concat(setrole, setconfig) FROM pg_db_role_setting WHERE setdatabase = {0}.oid
+      UNION ALL SELECT description FROM pg_shdescription WHERE (objoid, classoid) = ({0}.oid, 1262)
+      UNION ALL SELECT provider || label FROM pg_shseclabel WHERE (objoid, classoid) = ({0}.oid, 1262)
+      UNION ALL SELECT concat(refobjid, deptype) FROM pg_shdepend
+        WHERE (dbid, classid, objid) = (0, 1262, {0}.oid)) AS parts (part)),
+    (SELECT sum(hashoidextended(objid, hashoidextended(refobjid, objsubid * 256 + deptype::int)))
+     FROM pg_shdepend WHERE dbid = {1})))";
+
+/// {0} is the entries of the database's ACL, and {1} its digest.
 constexpr const char* describe_sql = R"(
   WITH d AS (SELECT tableoid, * FROM pg_database WHERE datname = $1),
     copy AS (SELECT * FROM pg_database WHERE datname = $2),
@@ -32,7 +44,7 @@ constexpr const char* describe_sql = R"(
         'referred_class', array_agg(refclassid)::text, 'referred', array_agg(refobjid)::text,
         'type', array_agg(deptype)::text) FROM objects)),
     'properties', jsonb_build_object(
-      'owner', d.datdba, 'limit', d.datconnlimit, 'acl', d.datacl::text,
+      'owner', d.datdba, 'limit', d.datconnlimit, 'acl', d.datacl::text, 'digest', {1},
       'acl_entries', (SELECT coalesce(jsonb_agg(e), '[]') FROM ({0}) e),
       'settings', (SELECT coalesce(jsonb_agg(s), '[]') FROM settings s),
       'comments', (SELECT coalesce(jsonb_agg(c), '[]') FROM pg_shdescription c
@@ -109,10 +121,15 @@ std::string present_properties_sql(const std::string& new_oids, const std::strin
 
 }  // namespace
 
+std::string shared_digest_sql(const std::string& row, const std::string& oid) {
+  return fmt::format(digest_sql, row, oid);
+}
+
 std::string describe_database(postgres::Connection& admin, const std::string& name,
                               const std::string& copy) {
   const postgres::Rows rows =
-      admin.query(fmt::format(describe_sql, fmt::format(acl_entries_sql, "d.datacl")),
+      admin.query(fmt::format(describe_sql, fmt::format(acl_entries_sql, "d.datacl"),
+                              shared_digest_sql("d", "copy.oid")),
                   {name, copy.empty() ? name : copy});
   if (rows.empty()) {
     throw Error("the fixtures dropped or renamed the database {}; pass its new name to --database",

@@ -12,6 +12,10 @@ namespace mayfly::pool {
 std::string describe_database(postgres::Connection& admin, const std::string& name,
                               const std::string& copy = "");
 
+/// SQL for a text that changes with the owner, grants, settings, comment and labels of the database
+/// in `row` of pg_database, and with the roles that the objects in the database `oid` depend on.
+std::string shared_digest_sql(const std::string& row, const std::string& oid);
+
 /// The parts of a description, each as an SQL literal of JSON.
 struct Description {
   explicit Description(const std::string& json);

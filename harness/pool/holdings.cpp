@@ -66,9 +66,6 @@ std::optional<Kept> Holdings::release(const std::string& name, const std::string
       throw NotFound("no database of that name is handed out");
     }
   }
-  // The copy for its next reset is open, so it too has a hold on roles.
-  if (const auto prepared = take_prepared(name))
-    catalog_.set_aside(prepared->instance().oid, {new_database_name()});
   if (!lease) return std::nullopt;
   const Aside aside = aside_for(keep_as);
   catalog_.set_aside(lease->instance().oid, aside);
@@ -117,33 +114,39 @@ std::optional<Kept> Holdings::reset(const std::string& name, const std::string& 
   }
   const Origin origin = state.empty() ? origins_.fixtures(seeded) : origins_.state(state);
   const Aside aside = aside_for(keep_as);
-  Installed installed = install(origin, name, aside, state);
+  std::optional<Installed> installed;
+  Change change{.run = [&] { installed.emplace(install(origin, name, aside)); }};
+  if (keep_as.empty() && may_rewind(origin, name))
+    change.rewind = [&](const std::vector<pid_t>& backends) { return rewind(name, backends); };
+  with_sessions_carried(name, change);
+  if (!installed) return std::nullopt;
 
-  const std::string& replaced = installed.replaced_oid;
+  const std::string& replaced = installed->replaced_oid;
   std::optional<Lease> old;
   if (!replaced.empty()) old.emplace(take_replaced(origin, name, replaced));
   if (kind == Kind::leased) set_aside_renamed(name);
-  if (hold(name, {std::move(installed.lease), kind, seeded}) || !old) give_back_dropped();
+  if (hold(name, {std::move(installed->lease), kind, seeded}) || !old) give_back_dropped();
   return old ? keep_or_drop(std::move(*old), aside, keep_as) : std::nullopt;
 }
 
-std::optional<std::string> Holdings::prepare_reset(const std::string& name,
-                                                   const std::string& state) {
-  std::unique_lock lock(mutex_);
+bool Holdings::may_rewind(const Origin& origin, const std::string& name) {
+  const std::lock_guard lock(mutex_);
   const auto held = held_.find(name);
-  if (held == held_.end() || (state.empty() && held->second.seeded.empty())) return std::nullopt;
-  const Origin origin =
-      state.empty() ? origins_.fixtures(held->second.seeded) : origins_.state(state);
-  if (const auto found = prepared_.find(name); found != prepared_.end()) {
-    if (found->second.is_of(*origin.stock)) return found->second.instance().name;
-    prepared_.erase(found);
-  }
+  return held != held_.end() && held->second.lease.is_of(*origin.stock) &&
+         held->second.lease.source().recycles();
+}
+
+bool Holdings::rewind(const std::string& name, const std::vector<pid_t>& backends) {
+  // It is taken out meanwhile, as give_back_dropped() does not wait for the name.
+  std::unique_lock lock(mutex_);
+  auto held = held_.extract(name);
   lock.unlock();
-  std::optional<Lease> lease = pool_.acquire(origin.stock, Pool::Purpose::addition);
-  if (!lease || !hand_out(*lease, lease->instance().name, std::nullopt, false)) return std::nullopt;
+  if (!held) return false;
+  const bool is_rewound = held.mapped().lease.rewind(name, backends);
+  held.mapped().last_used = Pool::Clock::now();
   lock.lock();
-  if (!held_.contains(name) && !names_.is_locked(name)) return std::nullopt;
-  return prepared_.emplace(name, std::move(*lease)).first->second.instance().name;
+  held_.insert(std::move(held));
+  return is_rewound;
 }
 
 void Holdings::save(const std::string& name, const std::string& state) {
@@ -151,8 +154,9 @@ void Holdings::save(const std::string& name, const std::string& state) {
   const auto locked = names_.lock(name);
   const std::string seeded = kind_and_origin(name).second;
   open_locked(name);
-  origins_.save(name, seeded, state,
-                [&](const std::function<void()>& copy) { with_sessions_carried(name, {copy}); });
+  origins_.save(name, seeded, state, [&](const std::function<void()>& copy) {
+    with_sessions_carried(name, {.run = copy});
+  });
 }
 
 std::vector<Kept> Holdings::kept() {
@@ -170,47 +174,21 @@ void Holdings::stop() {
 
 /// Opens a copy of `origin` under `name`, or under its own if that is empty.
 Holdings::Installed Holdings::install(const Origin& origin, const std::string& name,
-                                      const std::optional<Aside>& aside, const std::string& state) {
+                                      const std::optional<Aside>& aside) {
   bool replaces = aside.has_value();
   if (const std::lock_guard lock(mutex_); replaces && !seeded_of_named(seeded_, name).empty())
     replaces = held_.contains(name);
   const auto purpose = replaces ? Pool::Purpose::replacement : Pool::Purpose::addition;
   // There can be no more copies that tests have tampered with than there are copies.
   for (size_t tries = 0; tries <= most_pool_databases; ++tries) {
-    std::optional<Lease> lease = aside && tries == 0 ? take_prepared(name) : std::nullopt;
-    const bool is_open = lease && lease->is_of(*origin.stock);
-    if (!is_open) {
-      lease.reset();
-      lease.emplace(acquire(origin, purpose));
-    }
-    std::optional<std::string> replaced;
-    Change change{.state = state};
-    change.run = [&] {
-      replaced = hand_out(*lease, name.empty() ? lease->instance().name : name, aside, is_open);
-      if (replaced && is_open) change.copy = lease->instance().name;
-    };
-    if (aside) {
-      with_sessions_carried(name, change);
-    } else {
-      change.run();
-    }
-    if (replaced) return {std::move(*lease), *replaced};
+    Lease lease = acquire(origin, purpose);
+    origins_.prepare_hand_out();
+    const auto replaced =
+        catalog_.hand_out({lease.instance().oid, name.empty() ? lease.instance().name : name,
+                           lease.source().description(), lease.source().recycles(), aside});
+    if (replaced) return {std::move(lease), *replaced};
   }
   throw Error("something keeps changing the pool's databases; leave those named test_* alone");
-}
-
-std::optional<std::string> Holdings::hand_out(const Lease& lease, const std::string& name,
-                                              const std::optional<Aside>& aside, bool is_open) {
-  origins_.prepare_hand_out();
-  return catalog_.hand_out({lease.instance().oid, name, lease.source().description(),
-                            lease.source().recycles(), aside, is_open});
-}
-
-std::optional<Lease> Holdings::take_prepared(const std::string& name) {
-  const std::lock_guard lock(mutex_);
-  auto prepared = prepared_.extract(name);
-  if (!prepared) return std::nullopt;
-  return std::move(prepared.mapped());
 }
 
 /// Returns whether the name had another database, which a client must have dropped or renamed.

@@ -20,7 +20,6 @@ class Holdings {
   void open(const std::string& name);
   std::optional<Kept> reset(const std::string& name, const std::string& state,
                             const std::string& keep_as);
-  std::optional<std::string> prepare_reset(const std::string& name, const std::string& state);
   void save(const std::string& name, const std::string& state);
   std::vector<Kept> kept();
   void stop();
@@ -44,12 +43,9 @@ class Holdings {
   };
 
   Installed install(const Origin& origin, const std::string& name,
-                    const std::optional<Aside>& aside = std::nullopt,
-                    const std::string& state = "");
-  std::optional<std::string> hand_out(const Lease& lease, const std::string& name,
-                                      const std::optional<Aside>& aside, bool is_open);
-  std::optional<Lease> take_prepared(const std::string& name);
-  bool reclaim_prepared();
+                    const std::optional<Aside>& aside = std::nullopt);
+  bool may_rewind(const Origin& origin, const std::string& name);
+  bool rewind(const std::string& name, const std::vector<pid_t>& backends);
   Lease acquire(const Origin& origin, Pool::Purpose purpose);
   void open_locked(const std::string& name);
   bool hold(const std::string& name, Held held);
@@ -73,7 +69,6 @@ class Holdings {
 
   std::mutex mutex_;  ///< For the rest.
   std::map<std::string, Held> held_;
-  std::map<std::string, Lease> prepared_;  ///< By the name that a reset will give them.
   std::list<Lease> renamed_;  ///< A client gave them other names, so they last until it drops them.
   std::list<std::pair<Kept, Lease>> kept_;
   size_t kept_so_far_ = 0;

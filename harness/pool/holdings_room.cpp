@@ -23,8 +23,8 @@ Lease Holdings::acquire(const Origin& origin, Pool::Purpose purpose) {
     // A suite with a name for each test always fills the pool, and must not lose what was kept.
     const bool named_first = std::cmp_greater(named, kept_.size() + most_kept);
     lock.unlock();
-    if (give_back_dropped() || reclaim_prepared() || (named_first && reclaim_named()) ||
-        reclaim_kept() || reclaim_named())
+    if (give_back_dropped() || (named_first && reclaim_named()) || reclaim_kept() ||
+        reclaim_named())
       continue;
     pool_.wait_for_room(*origin.stock, asked);
   }
@@ -89,11 +89,6 @@ bool Holdings::reclaim_kept() {
   catalog_.set_aside(lease.instance().oid, {new_database_name()});
   if (frontend_ != nullptr) frontend_->end_sessions(kept.name);
   return true;
-}
-
-bool Holdings::reclaim_prepared() {
-  const std::lock_guard lock(mutex_);
-  return !std::exchange(prepared_, {}).empty();
 }
 
 }  // namespace mayfly::pool

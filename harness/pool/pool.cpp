@@ -55,6 +55,14 @@ const Source& Lease::source() const {
   return *stock_->source;
 }
 
+bool Lease::rewind(const std::string& name, const std::vector<pid_t>& backends) noexcept {
+  try {
+    return stock_->source->rewind(instance_, name, backends);
+  } catch (const std::exception&) {
+    return false;  // Replacing the database either works or says what is wrong.
+  }
+}
+
 Pool::Pool(fs::path folder)
     : folder_(std::move(folder)), reserve_(std::max<std::uint64_t>(room() / 2, 4 << 20)) {
   try {

@@ -32,6 +32,9 @@ class Lease {
   [[nodiscard]] const Source& source() const;
   [[nodiscard]] bool is_of(const Stock& stock) const { return stock_.get() == &stock; }
 
+  /// See Source::rewind().
+  bool rewind(const std::string& name, const std::vector<pid_t>& backends) noexcept;
+
  private:
   friend Pool;
   Lease(Pool& pool, std::shared_ptr<Stock> stock, Instance instance)

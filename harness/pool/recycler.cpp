@@ -25,6 +25,7 @@ Recycler::Recycler(const postgres::Cluster& cluster, Catalog& catalog,
       bytes_in_use_(deferred != nullptr ? 0 : bytes()) {
   make_private_directories(slots_folder(cluster));
   give_to(cluster.account, slots_folder(cluster));
+  for (const auto& file : files_.list()) largest_file_ = std::max(largest_file_, file.size);
   if (files_.list().size() >= many_files) changes_ = std::make_unique<ChangeLog>();
 }
 
@@ -44,7 +45,8 @@ void Recycler::make(Instance& instance) {
 
 void Recycler::refresh(Instance& instance) {
   const probe::FileWork timed;
-  const auto changed = changes_ ? changes_->end(instance.slot) : std::nullopt;
+  auto changed = changes_ ? changes_->end(instance.slot) : std::nullopt;
+  if (std::exchange(instance.is_rewound, false)) changed.reset();
   if (deferred_ != nullptr) {
     const std::uint64_t bytes =
         refresh_partial_slot(instance.slot, files_, changed, instance.present);
@@ -56,6 +58,23 @@ void Recycler::refresh(Instance& instance) {
   }
   if (changes_ && (deferred_ == nullptr || instance.present.size() >= many_files))
     changes_->begin(instance.slot);
+}
+
+bool Recycler::rewind(Instance& instance, const std::string& name,
+                      const std::vector<pid_t>& backends) {
+  return catalog_.while_vacant(instance.oid, name, description(), backends, [&](auto largest) {
+    const probe::FileWork timed;
+    instance.is_rewound = true;
+    const auto changed = changes_ ? changes_->end(instance.slot) : std::nullopt;
+    const size_t count =
+        deferred_ != nullptr
+            ? deferred_->count_present(parse_number<std::uint32_t>(instance.oid).value())
+            : files_.list().size();
+    if (largest_file_ > largest || !rewind_slot(instance.slot, files_, changed, count, largest))
+      return false;
+    if (changes_ && count >= many_files) changes_->begin(instance.slot);
+    return true;
+  });
 }
 
 void Recycler::drop(Instance& instance) {

@@ -19,6 +19,8 @@ class Recycler : public Source {
   [[nodiscard]] bool recycles() const override { return true; }
   [[nodiscard]] std::uint64_t bytes_in_use() const override { return bytes_in_use_; }
   void make(Instance& instance) override;
+  bool rewind(Instance& instance, const std::string& name,
+              const std::vector<pid_t>& backends) override;
   void drop(Instance& instance) override;
   void discard(const Instance& instance) override;
   void cancel() override { cancelled_ = true; }
@@ -32,6 +34,7 @@ class Recycler : public Source {
   DatabaseFiles files_;
   snapshot::DeferredFiles* deferred_;
   std::atomic<std::uint64_t> bytes_in_use_;
+  std::uint64_t largest_file_ = 0;
   std::unique_ptr<ChangeLog> changes_;  ///< Only for a database of many files.
   std::atomic<bool> cancelled_ = false;
 };

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/parallel.hpp"
 #include "probe/libraries/deferred_table.hpp"
@@ -35,24 +36,9 @@ void repair(const snapshot::Snapshot& snapshot, const snapshot::Snapshot::File& 
   }
 }
 
-/// False if `name` cannot be made right where it is, or has nothing left that is worth repairing.
-bool refresh_file(int folder, const char* name, const snapshot::Snapshot::File& original,
-                  const DatabaseFiles& files) {
-  struct stat status{};
-  if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(status.st_mode) ||
-      status.st_nlink != 1) {
-    return false;
-  }
-  if (status.st_mtim.tv_sec == untouched.tv_sec &&
-      static_cast<std::uint64_t>(status.st_size) == original.size) {
-    return true;
-  }
-  if (status.st_size == 0 && original.size > 0) return false;
-  const Fd file(openat(folder, name, O_RDWR | O_NOFOLLOW | O_CLOEXEC));
-  if (!file) return false;
-  repair(*files.snapshot, original, file);
-  mark_untouched(file);
-  return true;
+bool is_untouched(const struct stat& status, const snapshot::Snapshot::File& original) {
+  return status.st_mtim.tv_sec == untouched.tv_sec &&
+         static_cast<std::uint64_t>(status.st_size) == original.size;
 }
 
 class OpenSlot {
@@ -83,9 +69,29 @@ class OpenSlot {
     return found != all_.end() && name_of(*found) == name ? &*found : nullptr;
   }
 
-  /// Returns whether the file is there.
+  /// Nothing unless it is a plain file that has no other name.
+  [[nodiscard]] std::optional<struct stat> status_of(const char* name) const {
+    struct stat status{};
+    const bool is_plain = fstatat(opened_.get(), name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+                          S_ISREG(status.st_mode) && status.st_nlink == 1;
+    return is_plain ? std::optional(status) : std::nullopt;
+  }
+
+  /// False if the file cannot be opened.
+  [[nodiscard]] bool repair_in_place(const snapshot::Snapshot::File& original) const {
+    const Fd file(openat(opened_.get(), name_of(original), O_RDWR | O_NOFOLLOW | O_CLOEXEC));
+    if (!file) return false;
+    repair(*files_.snapshot, original, file);
+    mark_untouched(file);
+    return true;
+  }
+
+  /// Returns whether the file is there. An emptied one has nothing left that is worth repairing.
   [[nodiscard]] bool repair_or_remove(const snapshot::Snapshot::File& original) const {
-    if (refresh_file(opened_.get(), name_of(original), original, files_)) return true;
+    const auto status = status_of(name_of(original));
+    if (status && is_untouched(*status, original)) return true;
+    if (status && (status->st_size > 0 || original.size == 0) && repair_in_place(original))
+      return true;
     remove(name_of(original));
     return false;
   }
@@ -170,6 +176,39 @@ std::uint64_t refresh_partial_slot(const fs::path& folder, const DatabaseFiles& 
     if (!is_there && is_listed) present.erase(place);
   }
   return bytes;
+}
+
+bool rewind_slot(const fs::path& folder, const DatabaseFiles& files,
+                 const std::optional<std::set<std::string>>& changed, size_t count,
+                 std::uint64_t largest) {
+  // Reading more than this takes longer than new backends do.
+  constexpr std::uint64_t most_bytes = 16 << 20;
+  const OpenSlot slot(folder, files);
+  std::vector<const snapshot::Snapshot::File*> written;
+  std::vector<std::string> new_maps;
+  std::uint64_t bytes = 0;
+  size_t found = 0;
+  for (auto& name : changed ? std::vector(changed->begin(), changed->end()) : list_names(folder)) {
+    const auto status = slot.status_of(name.c_str());
+    if (!status || std::cmp_greater(status->st_size, largest)) return false;
+    if (const auto* original = slot.find(name)) {
+      ++found;
+      if (is_untouched(*status, *original)) continue;
+      written.push_back(original);
+      bytes += original->size;
+    } else if (name.ends_with("_fsm") || name.ends_with("_vm")) {
+      // A map of free space or visibility that is empty is as good as none.
+      if (status->st_size > 0) new_maps.push_back(std::move(name));
+    } else if (name != "pg_internal.init") {
+      return false;
+    }
+  }
+  if (bytes > most_bytes || (!changed && found != count)) return false;
+  for (const auto& name : new_maps) fs::resize_file(folder / name, 0);
+  for (const auto* original : written) {
+    if (!slot.repair_in_place(*original)) throw_errno("cannot open {}", original->path);
+  }
+  return true;
 }
 
 }  // namespace mayfly::pool

@@ -40,4 +40,12 @@ std::uint64_t refresh_partial_slot(const fs::path& folder, const DatabaseFiles& 
                                    const std::optional<std::set<std::string>>& changed,
                                    std::vector<std::string>& present);
 
+/// Repairs the slot of a database that stays open, so no file may be created, replaced or deleted.
+/// It must hold `count` of the snapshot's files. It looks only at the `changed` names where those
+/// are known. Returns false, with nothing written, if that cannot make it right, if a file is above
+/// `largest` bytes, or if replacing the database is quicker.
+bool rewind_slot(const fs::path& folder, const DatabaseFiles& files,
+                 const std::optional<std::set<std::string>>& changed, size_t count,
+                 std::uint64_t largest);
+
 }  // namespace mayfly::pool

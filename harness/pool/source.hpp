@@ -14,6 +14,7 @@ struct Instance {
   std::string oid;
   fs::path slot;                     ///< The folder with its files, where they are recycled.
   std::vector<std::string> present;  ///< Sorted: the slot's files, where the rest are deferred.
+  bool is_rewound = false;           ///< Since it was made, so the log of its changes is not whole.
 };
 
 /// Makes copies of one database as it once was: its fixtures, or a saved state. Each call may come
@@ -37,6 +38,14 @@ class Source {
 
   /// Makes a new copy, for Catalog::hand_out(). If this throws, drop() is still due.
   virtual void make(Instance& instance) = 0;
+
+  /// Makes a copy that is in use as `name` equal a new one, under its `backends`. These must be
+  /// idle and have forgotten it. False if it has other backends, or more than its rows may have
+  /// changed.
+  virtual bool rewind(Instance& /*instance*/, const std::string& /*name*/,
+                      const std::vector<pid_t>& /*backends*/) {
+    return false;
+  }
 
   /// Drops the database, and keeps whatever speeds up the next make().
   virtual void drop(Instance& instance) = 0;

@@ -2,7 +2,8 @@
 
 namespace mayfly::pool {
 
-/// Prepares, in one of the pool's sessions, the statements that Catalog runs for every test.
+/// Prepares, in one of the pool's sessions, the statements that Catalog runs for every test. The
+/// names in braces stand for the parts below, and for shared_digest_sql().
 constexpr const char* session_setup_sql = R"(
   SET plan_cache_mode = force_generic_plan;
   SET jit = off;
@@ -22,16 +23,18 @@ constexpr const char* session_setup_sql = R"(
       $3->'database' || jsonb_build_object('oid', $1, 'datname', $2));
 
   -- Opens the copy $1 as $2 with the properties $3, and renames the present $2 to $4, which stays
-  -- open if $5. It returns no row and changes nothing unless the copy is as it was made and the
-  -- conditions below hold.
+  -- open if $5. It returns no row and changes nothing unless the copy is as it was made, the
+  -- roles are as described and, if $6, there is no standby.
   PREPARE hand_out (oid, name, jsonb, name, bool, bool) AS
     WITH fit AS (
       SELECT FROM pg_database WHERE oid = $1 AND NOT datallowconn AND datconnlimit = -1
         AND datdba = 10 AND datacl IS NULL
         AND NOT EXISTS (SELECT FROM pg_db_role_setting WHERE setdatabase = $1)
         AND NOT EXISTS (SELECT FROM pg_shdescription WHERE objoid = $1 AND classoid = 1262)
-        AND CONDITIONS),
-    old AS (RENAME_OLD),
+        AND {roles_match} AND NOT ($6 AND EXISTS ({standbys}))),
+    old AS (
+      UPDATE pg_database SET datname = $4, datallowconn = $5, datistemplate = false
+      WHERE datname = $2 AND oid <> $1 AND $4 IS NOT NULL AND EXISTS (TABLE fit) RETURNING oid),
     opened AS (
       UPDATE pg_database SET datname = $2, datallowconn = true, datistemplate = false,
         datdba = ($3->>'owner')::oid, datacl = ($3->>'acl')::aclitem[],
@@ -52,14 +55,17 @@ constexpr const char* session_setup_sql = R"(
       FROM opened, jsonb_populate_recordset(NULL::pg_shdepend, $3->'dependencies'))
     SELECT FROM opened;
 
-  -- The same for a copy that is open already, if its owner and grants are still those of $3.
-  PREPARE swap (oid, name, jsonb, name, bool, bool) AS
-    WITH fit AS (
-      SELECT FROM pg_database WHERE oid = $1 AND datallowconn AND datdba = ($3->>'owner')::oid
-        AND datacl::text IS NOT DISTINCT FROM $3->>'acl' AND CONDITIONS),
-    old AS (RENAME_OLD)
-    UPDATE pg_database SET datname = $2
-    WHERE oid = $1 AND EXISTS (TABLE fit) AND (SELECT count(*) FROM old) >= 0;
+  -- Returns a row if the database $1 is still as it was handed out as $2 with the properties $3,
+  -- and nothing will read its changes from the log. The row has the size of a table above which a
+  -- scan starts where the last one stopped. xmax shows a change that is not yet committed.
+  PREPARE is_as_described (oid, name, jsonb) AS
+    SELECT pg_size_bytes(current_setting('shared_buffers')) / 4 FROM pg_database d
+    WHERE oid = $1 AND datname = $2 AND datallowconn AND NOT datistemplate AND xmax = 0
+      AND {digest} = $3->>'digest' AND {roles_match}
+      AND NOT current_setting('restart_after_crash')::bool AND NOT EXISTS ({standbys})
+      AND NOT EXISTS (SELECT FROM pg_get_replication_slots() WHERE datoid = $1)
+      AND NOT EXISTS (SELECT FROM pg_prepared_xact() WHERE dbid = $1)
+      AND NOT EXISTS (SELECT FROM pg_subscription WHERE subdbid = $1);
 
   PREPARE set_aside (oid, name, bool) AS
     UPDATE pg_database SET datname = $2, datallowconn = $3, datistemplate = false WHERE oid = $1;
@@ -89,15 +95,10 @@ constexpr const char* session_setup_sql = R"(
 
   PREPARE oid_of (name) AS SELECT oid FROM pg_database WHERE datname = $1)";
 
-/// Stands for RENAME_OLD above.
-constexpr const char* rename_old_sql = R"(
-  UPDATE pg_database SET datname = $4, datallowconn = $5, datistemplate = false
-  WHERE datname = $2 AND oid <> $1 AND $4 IS NOT NULL AND EXISTS (TABLE fit) RETURNING oid)";
-
-/// Stands for CONDITIONS above: the roles are as described and, if $6, there is no standby ({}).
-constexpr const char* conditions_sql = R"(
-  NOT EXISTS (SELECT FROM jsonb_each_text($3->'names') WHERE pg_get_userbyid(key::oid) <> value)
-  AND NOT ($6 AND EXISTS ({})))";
+/// Whether each role of the properties $3 still has its oid.
+constexpr const char* roles_match_sql =
+    "NOT EXISTS (SELECT FROM jsonb_each_text($3->'names') "
+    "WHERE pg_get_userbyid(key::oid) <> value)";
 
 /// A logical sender has a database, and a physical one has none.
 constexpr const char* standbys_sql =

@@ -9,7 +9,7 @@
 #include "builder/boot.hpp"
 #include "postgres/access.hpp"
 #include "postgres/tuning.hpp"
-#include "probe/settings.hpp"
+#include "probe/gateway.hpp"
 #include "snapshot/restore.hpp"
 
 namespace mayfly::sandbox {
@@ -130,7 +130,7 @@ void Sandbox::start(builder::Builder& builder, const builder::Recipe& recipe) {
 postgres::ServerOptions Sandbox::server_options() const {
   std::vector<probe::Preload> preloads = options_.run.preloads;
   if (deferred_) preloads.push_back(deferred_->preload());
-  if (options_.run.gateway) preloads.push_back(probe::for_custom_settings());
+  if (options_.run.gateway) std::ranges::move(probe::for_gateway(), std::back_inserter(preloads));
   return {.network = network_,
           .defaults = postgres::default_settings(
               options_.spec.settings, options_.run.durable,

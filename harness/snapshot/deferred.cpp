@@ -124,6 +124,14 @@ void DeferredFiles::forget(std::uint32_t oid) {
   if (DeferredTable::Folder* folder = table_->find(oid)) table_->release(*folder);
 }
 
+size_t DeferredFiles::count_present(std::uint32_t oid) {
+  const std::lock_guard lock(mutex_);
+  const DeferredTable::Folder* folder = table_->find(oid);
+  if (folder == nullptr) return 0;
+  const auto* states = table_->states(*folder);
+  return std::count(states, states + folder->file_count, DeferredTable::State::present);
+}
+
 void DeferredFiles::restore_everything() {
   const std::lock_guard lock(mutex_);
   for (auto& folder : table_->folders) {

@@ -41,6 +41,9 @@ class DeferredFiles {
   /// Ends that, for a database that is about to be dropped. Any other oid is fine too.
   void forget(std::uint32_t oid);
 
+  /// How many of its files are no longer deferred.
+  size_t count_present(std::uint32_t oid);
+
   /// Makes every folder whole, so that a server without the library can use it.
   void restore_everything();
 

@@ -44,7 +44,7 @@ void fuzz(std::string_view input) {
       const Startup startup = read_startup(rest);
       if (startup.kind != Startup::Kind::session) return;
       // The server must see the user whose password was checked.
-      require(read_startup(startup.packet_to_reopen("a").substr(4)).user == startup.user);
+      require(read_startup(startup.packet_to_reopen().substr(4)).user == startup.user);
       return;
     }
     case 1: {

@@ -61,9 +61,9 @@ std::string random_batch(std::mt19937& random) {
   return batch + sync_message;
 }
 
-TEST_CASE_FIXTURE(GatewayServer, "random messages get the server's own replies, across resets") {
+TEST_CASE_FIXTURE(EachServer, "random messages get the server's own replies, across resets") {
   std::mt19937 random(std::stoul(inherited_variable("MAYFLY_SEED").value_or("1")));
-  Backend direct = raw_client_of(shared().server().admin("test"));
+  Backend direct = raw_client_of(sandbox.server().admin("test"));
   Backend client = raw_client();
   const int batches = std::stoi(inherited_variable("MAYFLY_CYCLES").value_or("600"));
   for (int count = 0; count < batches; ++count) {
@@ -75,7 +75,7 @@ TEST_CASE_FIXTURE(GatewayServer, "random messages get the server's own replies, 
   }
 }
 
-TEST_CASE_FIXTURE(GatewayServer, "a prepared call takes its turn in a pipeline") {
+TEST_CASE_FIXTURE(EachServer, "a prepared call takes its turn in a pipeline") {
   Backend client = raw_client();
   const auto run = [](const std::string& name) { return bind_message(name) + execute_message; };
   CHECK(replies_to(client,
@@ -99,7 +99,7 @@ TEST_CASE_FIXTURE(GatewayServer, "a prepared statement whose result has changed 
   CHECK(replies_to(client, bind_message("all") + execute_message + sync_message) == "E0A000ZI");
 }
 
-TEST_CASE_FIXTURE(GatewayServer, "COPY and large messages pass, and the session is carried after") {
+TEST_CASE_FIXTURE(EachServer, "COPY and large messages pass, and the session is carried after") {
   Backend client = raw_client();
   client.peer().send(statement_messages("COPY t (v) FROM STDIN", {}));
   client.answer("G");
@@ -151,7 +151,7 @@ TEST_CASE_FIXTURE(GatewayServer, "a client that stops reading holds up its backe
   CHECK(session.query_value("SELECT count(*) FROM t") == "1");
 }
 
-TEST_CASE_FIXTURE(GatewayServer, "a cancel request follows a session to its new backend") {
+TEST_CASE_FIXTURE(EachServer, "a cancel request follows a session to its new backend") {
   reset();
   session.send("SELECT pg_sleep(600)");
   CHECK(eventually([&] {
@@ -169,7 +169,7 @@ TEST_CASE_FIXTURE(GatewayServer, "replication connections pass") {
   }
 }
 
-TEST_CASE_FIXTURE(GatewayServer, "300 connections are carried") {
+TEST_CASE_FIXTURE(EachServer, "300 connections are carried") {
   std::vector<postgres::Connection> sessions;
   for (int number = 0; number < 300; ++number) {
     sessions.emplace_back(endpoint).query(fmt::format("SET app.number = {}", number));

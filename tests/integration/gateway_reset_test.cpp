@@ -12,21 +12,21 @@ using postgres::Connection;
 constexpr const char* add_row = "INSERT INTO t (v) VALUES ('new') RETURNING id";
 constexpr const char* count_rows = "SELECT count(*) FROM t";
 
-TEST_CASE_FIXTURE(GatewayServer, "a reset undoes rows, sequences and DDL for every connection") {
+TEST_CASE_FIXTURE(EachServer, "a reset undoes rows, sequences and DDL for every connection") {
   for (int round = 0; round < 4; ++round) {
     CHECK(session.query_value(add_row) == "2");
     session.query("CREATE TABLE extra (); ALTER TABLE t DROP v");
     if (round % 2 == 0) {
       reset();
     } else {
-      mayfly::reset(endpoint.database, "", api_of(shared()));
+      mayfly::reset(endpoint.database, "", api_of(sandbox));
     }
     CHECK(other.query("TABLE t") == postgres::Rows{{"1", "seed"}});
     CHECK(session.query_value("SELECT current_database()") == endpoint.database);
   }
 }
 
-TEST_CASE_FIXTURE(GatewayServer, "a session keeps its settings, role and prepared statements") {
+TEST_CASE_FIXTURE(EachServer, "a session keeps its settings, role and prepared statements") {
   session.query(R"(
     SET app.tenant = 'it''s é'; SET work_mem = '9MB'; SET search_path = "a, b", public;
     SET DateStyle = German; SET log_min_duration_statement = 98765;
@@ -53,7 +53,7 @@ TEST_CASE_FIXTURE(GatewayServer, "a session keeps its settings, role and prepare
   CHECK(session.query_value("SHOW work_mem") == other.query_value("SHOW work_mem"));
 }
 
-TEST_CASE_FIXTURE(GatewayServer, "a custom setting is kept however its name was put together") {
+TEST_CASE_FIXTURE(EachServer, "a custom setting is kept however its name was put together") {
   session.query(R"(
     SELECT set_config('pieces.n' || n, 'v' || n, false) FROM generate_series(1, 3000) n;
     SELECT set_config('pieces.' || chr(233), 'accented', false); SET client_encoding = LATIN1)");
@@ -63,7 +63,7 @@ TEST_CASE_FIXTURE(GatewayServer, "a custom setting is kept however its name was 
     WHERE current_setting('pieces.n' || n) = 'v' || n)") == postgres::Rows{{"3000", "accented"}});
 }
 
-TEST_CASE_FIXTURE(GatewayServer, "a setting of unknown duration is not dropped in silence") {
+TEST_CASE_FIXTURE(EachServer, "a setting of unknown duration is not dropped in silence") {
   session.query(
       fmt::format("BEGIN; {}; SELECT set_config('app.' || 'maybe', 'a', false)", add_row));
   session.query("SELECT mayfly_reset()");
@@ -71,7 +71,7 @@ TEST_CASE_FIXTURE(GatewayServer, "a setting of unknown duration is not dropped i
                  "the setting app.maybe beyond the open transaction");
 }
 
-TEST_CASE_FIXTURE(GatewayServer, "it does not keep the settings that a test gave the database") {
+TEST_CASE_FIXTURE(EachServer, "it does not keep the settings that a test gave the database") {
   for (const char* setting : {"app.given = 'a'", "app.own = 'a'", "work_mem = 777"}) {
     other.query(fmt::format("ALTER DATABASE {} SET {}", endpoint.database, setting));
   }
@@ -88,7 +88,7 @@ TEST_CASE_FIXTURE(GatewayServer, "it does not keep the settings that a test gave
   }
 }
 
-TEST_CASE_FIXTURE(GatewayServer, "a role that has used up its connections is carried") {
+TEST_CASE_FIXTURE(ReplacingServer, "a role that has used up its connections is carried") {
   other.query("CREATE ROLE limited LOGIN CONNECTION LIMIT 2");
   postgres::Endpoint limited = endpoint;
   limited.user = "limited";
@@ -104,7 +104,7 @@ TEST_CASE_FIXTURE(GatewayServer, "a role that has used up its connections is car
   CHECK_CONTAINS(error_of(second, "SELECT"), "cannot go on after mayfly_reset");
 }
 
-TEST_CASE_FIXTURE(GatewayServer, "a session keeps what a function set up for it") {
+TEST_CASE_FIXTURE(EachServer, "a session keeps what a function set up for it") {
   // The gateway has seen this session's settings stay the same.
   for (int round = 0; round < 3; ++round) session.query("SELECT 1; SELECT mayfly_reset()");
   session.query("SELECT log_in(), log_in(), pg_advisory_lock_shared(-1, 2)");
@@ -117,7 +117,7 @@ TEST_CASE_FIXTURE(GatewayServer, "a session keeps what a function set up for it"
         postgres::Rows{{"t"}, {"t"}, {"f"}});
 }
 
-TEST_CASE_FIXTURE(GatewayServer, "a listener hears what is sent as soon as a reset has returned") {
+TEST_CASE_FIXTURE(EachServer, "a listener hears what is sent as soon as a reset has returned") {
   gateway::Backend listener = raw_client();
   listener.query("LISTEN \"A b\"");
   for (int round = 0; round < 5; ++round) {
@@ -138,7 +138,7 @@ TEST_CASE_FIXTURE(GatewayServer, "it also hears what is committed while a save w
   CHECK_CONTAINS(listener.take_notifications(), "late");
 }
 
-TEST_CASE_FIXTURE(GatewayServer, "what cannot be carried fails the next statement, once") {
+TEST_CASE_FIXTURE(EachServer, "what cannot be carried fails the next statement, once") {
   session.query("CREATE TEMP TABLE t (); DECLARE held CURSOR WITH HOLD FOR SELECT 1");
   session.query("CREATE ROLE passing; SET ROLE passing");
   other.query("DROP ROLE passing");
@@ -151,7 +151,7 @@ TEST_CASE_FIXTURE(GatewayServer, "what cannot be carried fails the next statemen
   CHECK(session.query_value(count_rows) == "1");
 }
 
-TEST_CASE_FIXTURE(GatewayServer, "a transaction that has written is lost, and cannot commit") {
+TEST_CASE_FIXTURE(EachServer, "a transaction that has written is lost, and cannot commit") {
   std::array sessions{Connection(endpoint), Connection(endpoint), Connection(endpoint)};
   for (auto& writer : sessions) writer.query(std::string("BEGIN; SET work_mem = 777;") + add_row);
   session.query("BEGIN ISOLATION LEVEL REPEATABLE READ; TABLE t");
@@ -168,7 +168,7 @@ TEST_CASE_FIXTURE(GatewayServer, "a transaction that has written is lost, and ca
   }
 }
 
-TEST_CASE_FIXTURE(GatewayServer, "a transaction that has only read goes on") {
+TEST_CASE_FIXTURE(EachServer, "a transaction that has only read goes on") {
   session.query("LISTEN a");
   session.query("BEGIN; SELECT set_config('app.local', 'yes', true) FROM t");
   reset();
@@ -180,7 +180,7 @@ TEST_CASE_FIXTURE(GatewayServer, "a transaction that has only read goes on") {
         postgres::Rows{{"1", ""}});
 }
 
-TEST_CASE_FIXTURE(GatewayServer, "the caller stays in the transaction that its driver began") {
+TEST_CASE_FIXTURE(EachServer, "the caller stays in the transaction that its driver began") {
   session.query(std::string("BEGIN; SET work_mem = 777;") + add_row);
   CHECK_CONTAINS(error_of(session, "SAVEPOINT s; SELECT mayfly_save('open')"), "25001");
   session.query("ROLLBACK TO s; SELECT set_config('app.kept', 'yes', false)");
@@ -195,7 +195,7 @@ TEST_CASE_FIXTURE(GatewayServer, "the caller stays in the transaction that its d
                  "as mayfly_reset");
 }
 
-TEST_CASE_FIXTURE(GatewayServer, "a statement gets a moment to end, and is then cancelled") {
+TEST_CASE_FIXTURE(EachServer, "a statement gets a moment to end, and is then cancelled") {
   Connection slow(endpoint);
   session.send("SELECT 'done' FROM pg_sleep(0.1)");
   slow.send("SELECT pg_sleep(600)");
@@ -209,7 +209,7 @@ TEST_CASE_FIXTURE(GatewayServer, "a statement gets a moment to end, and is then 
   CHECK(slow.query_value(count_rows) == "1");
 }
 
-TEST_CASE_FIXTURE(GatewayServer, "pollers and other callers survive a run of resets") {
+TEST_CASE_FIXTURE(EachServer, "pollers and other callers survive a run of resets") {
   const int resets = std::stoi(inherited_variable("MAYFLY_CYCLES").value_or("60"));
   std::atomic<bool> is_over = false;
   const auto poll = [&](const std::vector<std::string>& statements) {
@@ -237,7 +237,7 @@ TEST_CASE_FIXTURE(GatewayServer, "pollers and other callers survive a run of res
   for (auto& poller : pollers) CHECK(poller.get() > 0);
 }
 
-TEST_CASE_FIXTURE(GatewayServer, "a saved state has its unlogged rows and sequences") {
+TEST_CASE_FIXTURE(EachServer, "a saved state has its unlogged rows and sequences") {
   session.query("INSERT INTO u DEFAULT VALUES; SET app.kept = 1");
   CHECK(session.query_value("SELECT mayfly_save($1)", {"it_is"}) == "it_is");
   CHECK(session.query_value("SHOW app.kept") == "1");
@@ -259,7 +259,7 @@ TEST_CASE_FIXTURE(GatewayServer, "mayfly_keep resets, and keeps what the test le
   CHECK(session.query_value(count_rows) == "1");
 }
 
-TEST_CASE_FIXTURE(GatewayServer, "a named database lasts until it is dropped") {
+TEST_CASE_FIXTURE(ReplacingServer, "a named database lasts until it is dropped") {
   const postgres::Endpoint named = endpoint.with_database(endpoint.database + "_2");
   for (const char* drop : {"DROP DATABASE {}", "SELECT mayfly_drop('{}')"}) {
     CHECK(Connection(named).query_value(add_row) == "2");
@@ -274,7 +274,7 @@ TEST_CASE_FIXTURE(GatewayServer, "a named database lasts until it is dropped") {
   CHECK_CONTAINS(refusal_of(endpoint.with_database("test__" + std::string(58, 'x'))), "allows 63");
 }
 
-TEST_CASE_FIXTURE(GatewayServer, "each of several databases goes back to its own fixtures") {
+TEST_CASE_FIXTURE(EachServer, "each of several databases goes back to its own fixtures") {
   session.query(add_row);
   for (const char* name : {"reports", "reports__a"}) {
     Connection reports(endpoint.with_database(name));

@@ -30,17 +30,39 @@ sandbox::SandboxOptions gateway_options() {
   return options;
 }
 
-const sandbox::Sandbox& GatewayServer::shared() {
-  static const sandbox::Sandbox sandbox([] {
-    sandbox::SandboxOptions options = gateway_options();
-    options.run.network.socket_only = true;
-    return options;
-  }());
+namespace {
+
+sandbox::SandboxOptions on_a_socket(const postgres::Settings& settings) {
+  sandbox::SandboxOptions options = gateway_options();
+  options.run.network.socket_only = true;
+  options.spec.settings = settings;
+  return options;
+}
+
+}  // namespace
+
+const sandbox::Sandbox& rewinding_server() {
+  static const sandbox::Sandbox sandbox(on_a_socket({}));
   return sandbox;
 }
 
-GatewayServer::GatewayServer()
-    : endpoint(shared().endpoint().with_database("test__" + random_token(8))),
+const sandbox::Sandbox& replacing_server() {
+  static const sandbox::Sandbox sandbox(on_a_socket({{"restart_after_crash", "on"}}));
+  return sandbox;
+}
+
+const sandbox::Sandbox& each_server() {
+  bool rewinds = false;
+  SUBCASE("where resets rewind") {
+    rewinds = true;
+  }
+  SUBCASE("where resets replace the backends") {}
+  return rewinds ? rewinding_server() : replacing_server();
+}
+
+GatewayServer::GatewayServer(const sandbox::Sandbox& chosen)
+    : sandbox(chosen),
+      endpoint(sandbox.endpoint().with_database("test__" + random_token(8))),
       session(endpoint),
       other(endpoint) {}
 

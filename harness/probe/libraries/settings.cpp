@@ -3,51 +3,30 @@
 // them. So when the gateway's question arrives, this asks the backend's own table of settings, and
 // answers ahead of the backend.
 
-#include <arpa/inet.h>
-#include <poll.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstdint>
-#include <cstring>
 #include <span>
 
-#include "probe/libraries/settings_question.hpp"
+#include "probe/libraries/backend.hpp"
 #include "probe/libraries/stand_in.hpp"
 
 namespace {
+
+using namespace mayfly::probe;
 
 /// In every version, PostgreSQL's record of a setting begins with its name.
 struct Setting {
   const char* name;
 };
 
-template <typename Function>
-Function* server_function(const char* name) {
-  return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
-}
-
-/// With a lost connection it gives up, and the backend finds that out for itself.
-void send_all(int socket, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t sent = write(socket, &bytes.front(), bytes.size());
-    if (sent < 0 && errno != EAGAIN && errno != EINTR) return;
-    pollfd room{socket, POLLOUT, 0};
-    if (sent < 0) poll(&room, 1, -1);
-    if (sent > 0) bytes.remove_prefix(static_cast<size_t>(sent));
-  }
-}
-
 /// It says nothing on a server that lacks one of the functions.
 void answer(int socket) {
   // Before PostgreSQL 16, the first takes no argument and another gives the count.
-  auto* list = server_function<Setting**(int*)>("get_guc_variables");
-  auto* flags_of = server_function<int(const char*, bool)>("GetConfigOptionFlags");
+  auto* list = server_symbol<Setting**(int*)>("get_guc_variables");
+  auto* flags_of = server_symbol<int(const char*, bool)>("GetConfigOptionFlags");
   if (list == nullptr || flags_of == nullptr) return;
   int count = -1;
   Setting** first = list(&count);
   if (count < 0) {
-    auto* counted = server_function<int()>("GetNumConfigOptions");
+    auto* counted = server_symbol<int()>("GetNumConfigOptions");
     if (counted == nullptr) return;
     count = counted();
   }
@@ -60,29 +39,16 @@ void answer(int socket) {
         visit(std::string_view(name, std::strlen(name) + 1));
     }
   };
-  std::uint32_t length = sizeof length;
-  for_each_name([&](std::string_view name) { length += static_cast<std::uint32_t>(name.size()); });
-  struct [[gnu::packed]] {
-    char type;
-    std::uint32_t length;
-  } header{mayfly::probe::settings_answer, htonl(length)};
-  send_all(socket, {reinterpret_cast<const char*>(&header), sizeof header});
-  for_each_name([&](std::string_view name) { send_all(socket, name); });
-}
-
-/// Only if it is all that has arrived, as it is for a backend at rest.
-bool is_question(std::string_view bytes) {
   std::uint32_t length = 0;
-  if (bytes.size() <= 1 + sizeof length || bytes.front() != 'Q') return false;
-  std::memcpy(&length, &bytes[1], sizeof length);
-  bytes.remove_suffix(1);
-  return ntohl(length) == bytes.size() && bytes.ends_with(mayfly::probe::settings_question);
+  for_each_name([&](std::string_view name) { length += static_cast<std::uint32_t>(name.size()); });
+  begin_answer(socket, length);
+  for_each_name([&](std::string_view name) { send_all(socket, name); });
 }
 
 }  // namespace
 
 MAYFLY_STAND_IN(ssize_t, recv, (int socket, char* bytes, size_t size, int flags)) {
   const ssize_t received = real_recv()(socket, bytes, size, flags);
-  if (received > 0 && is_question({bytes, static_cast<size_t>(received)})) answer(socket);
+  if (lone_query(bytes, received).ends_with(settings_question)) answer(socket);
   return received;
 }

@@ -19,9 +19,10 @@ inline const char* present_version(std::string_view name) {
   return nullptr;
 }
 
-/// The function that a stand-in replaces.
+/// The function that a stand-in replaces. Each library needs its own copy of this, as "next" counts
+/// from the library that asks.
 template <typename Function>
-Function* next_function(Function*& known, const char* name) {
+static Function* next_function(Function*& known, const char* name) {
   if (known != nullptr) return known;
   // Before glibc 2.36, dlsym gives the oldest version, and that realpath needs a buffer.
   const char* present = present_version(name);
