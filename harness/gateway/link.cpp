@@ -82,7 +82,7 @@ void Link::restore(const SessionState& state) {
 
 std::optional<TransactionFacts> Link::transaction() {
   if (progress.status() != Status::in_transaction) return std::nullopt;
-  auto facts = read_transaction(backend());
+  auto facts = read_transaction(backend(), progress.work() == Progress::Work::nothing);
   forget_unnamed();
   if (!facts) progress.note_rest(Status::failed);
   return facts;

@@ -49,6 +49,9 @@ void Progress::note_reply(char type, std::string_view body) {
     case reply::portal_suspended:
       work_ = Work::more;
       return note_answer_to("E");
+    case reply::function_result:
+      work_ = Work::more;
+      return;
     case reply::empty_query:
       return note_answer_to("E");
     case reply::copy_in:

@@ -10,8 +10,10 @@
 namespace mayfly::gateway {
 namespace {
 
-constexpr const char* transaction_sql = R"(
-  SHOW transaction_isolation; SHOW transaction_read_only; SHOW transaction_deferrable;
+constexpr const char* transaction_sql =
+    "SHOW transaction_isolation; SHOW transaction_read_only; SHOW transaction_deferrable;";
+
+constexpr const char* holdings_sql = R"(
   SELECT pg_catalog.txid_current_if_assigned();
   SELECT FROM pg_catalog.pg_cursor() WHERE name <> '' UNION ALL
   SELECT FROM pg_catalog.pg_lock_status()
@@ -184,8 +186,8 @@ void add_statements(Backend& backend, const std::vector<Row>& rows, SessionState
 
 }  // namespace
 
-std::optional<TransactionFacts> read_transaction(Backend& backend) {
-  const Answer answer = backend.query(transaction_sql);
+std::optional<TransactionFacts> read_transaction(Backend& backend, bool is_bare) {
+  const Answer answer = backend.query(std::string(transaction_sql) + (is_bare ? "" : holdings_sql));
   if (answer.error) return std::nullopt;
   const auto& results = answer.results;
   const std::string& isolation = first_value(results.at(0));
@@ -193,8 +195,8 @@ std::optional<TransactionFacts> read_transaction(Backend& backend) {
       .begin = fmt::format("BEGIN ISOLATION LEVEL {}, READ {}, {}DEFERRABLE", isolation,
                            first_value(results.at(1)) == "on" ? "ONLY" : "WRITE",
                            first_value(results.at(2)) == "on" ? "" : "NOT "),
-      .has_written = results.at(3).at(0).at(0).has_value(),
-      .holds_more = isolation != "read committed" || !results.at(4).empty()};
+      .has_written = !is_bare && results.at(3).at(0).at(0).has_value(),
+      .holds_more = isolation != "read committed" || (!is_bare && !results.at(4).empty())};
 }
 
 std::optional<SessionState> read_state(Backend& backend, bool is_in_transaction,

@@ -43,8 +43,9 @@ struct TransactionFacts {
   bool holds_more = false;  ///< A snapshot, a cursor, or a lock beyond those of a plain SELECT.
 };
 
-/// Nothing if the question failed, which has aborted the transaction.
-std::optional<TransactionFacts> read_transaction(Backend& backend);
+/// Nothing if the question failed, which has aborted the transaction. One that `is_bare` has run
+/// no statement, and is asked less.
+std::optional<TransactionFacts> read_transaction(Backend& backend, bool is_bare);
 
 /// Asking which settings are the session's own costs more than all its other state. So the answer
 /// is used again for as long as SHOW ALL gives the same values.

@@ -15,7 +15,7 @@ constexpr char answer_type = '.';
 constexpr std::string_view settings_question = "/* which custom settings are there? */";
 
 /// Makes a backend forget what it has cached of its database. It answers, with an empty body,
-/// unless it holds something that a rewind would leave stale.
+/// unless a rewind is ruled out or would leave something of its own stale.
 constexpr std::string_view forget_question = "/* forget the database */";
 
 /// The start of a query that goes on with a database's oid, the process ids of its backends, and

@@ -111,8 +111,9 @@ bool forget() {
   Oid temporary_schema = 0;
   Oid its_toast_schema = 0;
   server.GetTempNamespaceState(&temporary_schema, &its_toast_schema);
-  if (temporary_schema != 0 || server.IsTransactionOrTransactionBlock() ||
-      !server.ThereAreNoReadyPortals() || !has_only_forgetful_libraries()) {
+  if (altered[*server.MyDatabaseId % mark_count] || temporary_schema != 0 ||
+      server.IsTransactionOrTransactionBlock() || !server.ThereAreNoReadyPortals() ||
+      !has_only_forgetful_libraries()) {
     return false;
   }
   server.pgstat_report_stat(true);
