@@ -7,7 +7,7 @@
 namespace mayfly::builder {
 
 Boot::Boot(postgres::Cluster cluster, const snapshot::Manifest& manifest,
-           postgres::ServerOptions options, Login login)
+           postgres::ServerOptions options, Login login, const snapshot::Snapshot* source)
     : cluster_(std::move(cluster)),
       seeded_(manifest.seeded),
       options_(std::move(options)),
@@ -15,15 +15,32 @@ Boot::Boot(postgres::Cluster cluster, const snapshot::Manifest& manifest,
       is_early_(seeded_ && seeded_->is_idle &&
                 cluster_.installation.major <= postgres::newest_tested_major &&
                 (options_.network.port == 0 || options_.network.socket_only)) {
-  if (is_early_) launch();
+  // Whether there are locales must be known at the launch.
+  options_.is_held = is_early_ && source != nullptr &&
+                     source->files_under(cluster_.locales().filename().string() + "/").empty();
+  if (options_.is_held) server_ = std::make_unique<postgres::Server>(cluster_, options_);
+  if (source != nullptr) snapshot::restore_shared_files(*source, cluster_);
+  if (options_.is_held) {
+    fill_in();
+    server_->release();
+  } else if (is_early_) {
+    launch();
+  }
 }
 
 postgres::Server& Boot::launch() {
-  if (server_) return *server_;
+  if (server_) {
+    server_->confirm_hold();
+  } else {
+    fill_in();
+    server_ = std::make_unique<postgres::Server>(cluster_, options_);
+  }
+  return *server_;
+}
+
+void Boot::fill_in() {
   has_password_ = seeded_ && seeded_->blank_password &&
                   fill_in_password(*seeded_->blank_password, cluster_, login_);
-  server_ = std::make_unique<postgres::Server>(cluster_, options_);
-  return *server_;
 }
 
 std::unique_ptr<postgres::Server> Boot::finish(const snapshot::Snapshot* source) {

@@ -74,12 +74,15 @@ Gateway::Gateway(Entrance entrance, const postgres::Server& server, pool::Databa
     listeners_.push_back(listen_at(socket_in(server.address().host, entrance.port)));
   }
   databases.set_frontend(directory_);
+}
+
+void Gateway::open() {
   acceptor_ = std::jthread([this] { accept_clients(); });
 }
 
 Gateway::~Gateway() {
   eventfd_write(stop_.get(), 1);
-  acceptor_.join();
+  if (acceptor_.joinable()) acceptor_.join();
   {
     const std::lock_guard lock(mutex_);
     for (const Connection& connection : connections_) shutdown(connection.socket, SHUT_RDWR);

@@ -26,6 +26,9 @@ class Gateway {
           bool remote_superuser);
   /// Ends every connection. It waits for the pool's calls, so stop the pool and the server first.
   ~Gateway();
+
+  /// Until then, clients wait.
+  void open();
   Gateway(const Gateway&) = delete;
   Gateway& operator=(const Gateway&) = delete;
 

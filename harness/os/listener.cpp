@@ -38,6 +38,7 @@ sockaddr_un unix_address(const std::string& path) {
 Fd try_to_listen(const addrinfo& address) {
   const int on = 1;
   Fd bound(socket(address.ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  if (!bound && errno == EMFILE) throw_errno("cannot listen");
   if (!bound) return bound;
   setsockopt(bound.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
   if (address.ai_family == AF_INET6)

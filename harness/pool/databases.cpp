@@ -47,8 +47,10 @@ void Databases::stop() {
 Holdings& Databases::holdings() {
   const std::lock_guard lock(mutex_);
   if (stopped_) throw Error("mayfly is stopping");
-  if (!holdings_)
-    holdings_ = std::make_unique<Holdings>(cluster_, server_, snapshot_, deferred_, frontend_);
+  if (!holdings_) {
+    auto* deferred = deferred_ != nullptr && deferred_->is_proven() ? deferred_ : nullptr;
+    holdings_ = std::make_unique<Holdings>(cluster_, server_, snapshot_, deferred, frontend_);
+  }
   return *holdings_;
 }
 

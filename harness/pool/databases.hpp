@@ -51,7 +51,7 @@ class Holdings;
 /// They throw the errors of errors.hpp or another Error, with a message for the user.
 class Databases {
  public:
-  /// Its arguments must outlive it. With `deferred`, a copy gets each file when it is first used.
+  /// Its arguments must outlive it. With `deferred` proven, a copy gets each file on first use.
   Databases(const postgres::Cluster& cluster, const postgres::Server& server,
             const snapshot::Snapshot& snapshot, snapshot::DeferredFiles* deferred = nullptr);
   /// This may wait for statements that are running, so stop the server after stop() and before it.

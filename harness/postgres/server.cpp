@@ -103,8 +103,9 @@ bool is_out_of_room(const std::exception& error) {
   return dynamic_cast<const OutOfRoom*>(&error) != nullptr || tells_of_no_room(error.what());
 }
 
-Server::Server(Cluster cluster, const ServerOptions& options)
+Server::Server(Cluster cluster, ServerOptions options)
     : cluster_(std::move(cluster)),
+      options_(std::move(options)),
       sockets_(open_file(cluster_.sockets(), O_PATH | O_DIRECTORY)),
       socket_path_(cluster_.sockets()),
       log_(open_file(cluster_.folder / "server.log", O_RDWR | O_CREAT | O_TRUNC | O_APPEND)) {
@@ -112,24 +113,46 @@ Server::Server(Cluster cluster, const ServerOptions& options)
   if (socket_path_.size() > longest_socket_folder || contains(socket_path_, ",")) {
     socket_path_ = fmt::format("/proc/{}/fd/{}", getpid(), sockets_.get());
   }
-  const Network& network = options.network;
+  const Network& network = options_.network;
   address_.host = network.socket_only ? socket_path_ : network.client_host();
   address_.port = network.port != 0     ? network.port
                   : network.socket_only ? socket_port
                                         : port_of(reservation_ = reserve_port());
 
+  if (!options_.is_held) {
+    write_own_files();
+  } else if (has_default_address()) {
+    hold_.emplace(std::move(listen_on({address_.host}, address_.port).front()));
+  } else {
+    hold_.emplace(Fd());
+  }
+  launch();
+}
+
+bool Server::has_default_address() const {
+  return !options_.network.socket_only && options_.network.listen == Network().listen;
+}
+
+void Server::write_own_files() const {
   std::string defaults;
-  for (const auto& [name, value] : with_own_sessions(options.defaults)) {
+  for (const auto& [name, value] : with_own_sessions(options_.defaults)) {
     defaults += fmt::format("{} = '{}'\n", name, value);
   }
   write_server_file(cluster_, settings_file, defaults);
-  write_server_file(cluster_, "pg_hba.conf", access_rules(options));
+  write_server_file(cluster_, "pg_hba.conf", access_rules(options_));
+}
 
-  std::vector<std::string> arguments{"-D", cluster_.data(),
-                                     "-k", "../socket",
-                                     "-p", std::to_string(address_.port),
-                                     "-h", network.socket_only ? "" : network.listen};
-  for (const auto& [name, value] : with_own_sessions(options.settings)) {
+void Server::launch() {
+  const Network& network = options_.network;
+  std::vector<std::string> arguments{hold_ ? probe::Hold::data_option : "-D",
+                                     cluster_.data(),
+                                     "-k",
+                                     "../socket",
+                                     "-p",
+                                     std::to_string(address_.port),
+                                     "-h",
+                                     network.socket_only ? "" : network.listen};
+  for (const auto& [name, value] : with_own_sessions(options_.settings)) {
     arguments.insert(arguments.end(), {"-c", fmt::format("{}={}", name, value)});
   }
   Launch launch = cluster_.launch("postgres", arguments);
@@ -142,9 +165,27 @@ Server::Server(Cluster cluster, const ServerOptions& options)
       socket_path_ == cluster_.sockets() ? socket_path_ : "/proc/self/cwd/../socket";
   launch.environment["PGPORT"] = std::to_string(address_.port);
   std::vector<Fd> libraries;
-  libraries.reserve(options.preloads.size());
-  for (const auto& wanted : options.preloads) libraries.push_back(probe::preload(launch, wanted));
+  libraries.reserve(options_.preloads.size() + 1);
+  for (const auto& wanted : options_.preloads) libraries.push_back(probe::preload(launch, wanted));
+  if (hold_) libraries.push_back(probe::preload(launch, hold_->preload()));
   process_.emplace(launch);
+}
+
+void Server::release() {
+  write_own_files();
+  hold_.value().let_start();
+}
+
+void Server::confirm_hold() {
+  if (!hold_ || hold_->has_caught(fd())) return;
+  hold_.reset();
+  if (ftruncate(log_.get(), 0) != 0) throw_errno("cannot empty the server's log");
+  launch();
+}
+
+void Server::admit_clients() {
+  if (hold_) hold_->admit_clients();
+  hold_.reset();
 }
 
 void Server::wait_until_ready() {

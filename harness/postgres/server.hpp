@@ -7,7 +7,7 @@
 
 #include "postgres/cluster.hpp"
 #include "postgres/endpoint.hpp"
-#include "probe/preload.hpp"
+#include "probe/hold.hpp"
 
 namespace mayfly::postgres {
 
@@ -35,6 +35,8 @@ struct ServerOptions {
   Settings settings;              ///< The user's; they beat everything.
   bool remote_superuser = false;  ///< Whether `postgres` may log in from another machine.
   std::vector<probe::Preload> preloads;
+  /// The data directory is still empty, and the server does not look at it until release().
+  bool is_held = false;
 };
 
 /// Throws an Error for a setting that mayfly must control, naming the option to use.
@@ -54,8 +56,21 @@ bool is_out_of_room(const std::exception& error);
 class Server {
  public:
   /// Returns at once: the postmaster does not read `base/` unless a background worker runs.
-  Server(Cluster cluster, const ServerOptions& options);
+  Server(Cluster cluster, ServerOptions options);
   ~Server() { stop(); }
+
+  /// Lets a held server go on, once it has its files.
+  void release();
+
+  /// Call it after release(). It waits until the server has loaded its libraries, and launches one
+  /// that cannot be held anew.
+  void confirm_hold();
+
+  [[nodiscard]] bool is_held() const { return hold_.has_value(); }
+
+  /// Whether clients can connect already. They then wait for admit_clients().
+  [[nodiscard]] bool queues_clients() const { return hold_ && has_default_address(); }
+  void admit_clients();
 
   /// Throws an Error with the reason from the log if the server ends first.
   void wait_until_ready();
@@ -95,14 +110,19 @@ class Server {
   }
 
  private:
+  [[nodiscard]] bool has_default_address() const;
+  void write_own_files() const;
+  void launch();
   [[nodiscard]] std::string failure(std::string_view what, const ExitStatus& status) const;
 
   Cluster cluster_;
+  ServerOptions options_;
   Fd reservation_;
   Endpoint address_;
   Fd sockets_;
   std::string socket_path_;
   Fd log_;
+  std::optional<probe::Hold> hold_;
   std::optional<Process> process_;
   bool asked_to_stop_ = false;
 };

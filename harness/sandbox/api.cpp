@@ -61,16 +61,18 @@ LeaseApi::LeaseApi(pool::Databases& databases, postgres::Endpoint endpoint, Envi
       endpoint_(std::move(endpoint)),
       patterns_(std::move(patterns)),
       token_(random_token(26)) {
-  Fd listener;
   if (endpoint_.host.starts_with('/')) {
     const std::string path = endpoint_.host + "/api";
-    listener = listen_at(path);
+    listener_ = listen_at(path);
     url_ = fmt::format("http+unix://{}/{}", percent_encode(path), token_);
   } else {
-    listener = listen_on_loopback();
-    url_ = fmt::format("http://127.0.0.1:{}/{}", port_of(listener), token_);
+    listener_ = listen_on_loopback();
+    url_ = fmt::format("http://127.0.0.1:{}/{}", port_of(listener_), token_);
   }
-  http_.emplace(std::move(listener), [this]() -> formats::HttpHandler {
+}
+
+void LeaseApi::serve() {
+  http_.emplace(std::move(listener_), [this]() -> formats::HttpHandler {
     return [this, held = std::make_shared<HeldLeases>(databases_)](const auto& request) {
       try {
         return answer(request, *held);

@@ -15,6 +15,9 @@ class LeaseApi {
   /// are sent to `endpoint`. Where that is a socket, so is this. `patterns` are those of --env.
   LeaseApi(pool::Databases& databases, postgres::Endpoint endpoint, Environment patterns);
 
+  /// Until then, clients wait.
+  void serve();
+
   [[nodiscard]] const std::string& url() const { return url_; }
 
  private:
@@ -30,6 +33,7 @@ class LeaseApi {
   Environment patterns_;
   std::string token_;
   std::string url_;
+  Fd listener_;
   std::optional<formats::HttpServer> http_;
 };
 

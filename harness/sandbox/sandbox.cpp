@@ -6,7 +6,6 @@
 
 #include "base/parallel.hpp"
 #include "base/strings.hpp"
-#include "builder/boot.hpp"
 #include "postgres/access.hpp"
 #include "postgres/tuning.hpp"
 #include "probe/gateway.hpp"
@@ -17,6 +16,8 @@ namespace {
 
 /// The final snapshot, an earlier one and initdb's may each prove damaged.
 constexpr int most_rebuilds = 3;
+
+constexpr std::uint64_t ample_room = 16 << 20;
 
 std::string room_remedy(const Place& place) {
   return fmt::format("{} ({}) is full; {}", place.folder.string(), place.file_system.type,
@@ -86,12 +87,10 @@ void Sandbox::start(builder::Builder& builder, const builder::Recipe& recipe) {
   network_ = entrance ? entrance->server_network : run.network;
 
   // The server comes up while the databases' files are restored, or after a build packed.
-  std::optional<builder::Boot> boot;
   if (snapshot_) {
-    snapshot::restore_shared_files(*snapshot_, cluster_);
     if (!run.full_copy) deferred_.emplace(*snapshot_, cluster_);
-    boot.emplace(cluster_, snapshot_->manifest(), server_options(), login);
-    if (deferred_ && boot->is_early()) {
+    boot_.emplace(cluster_, snapshot_->manifest(), server_options(), login, &*snapshot_);
+    if (deferred_ && boot_->is_early()) {
       deferred_->defer_databases();
     } else {
       snapshot::restore_databases(*snapshot_, cluster_);
@@ -99,31 +98,43 @@ void Sandbox::start(builder::Builder& builder, const builder::Recipe& recipe) {
     timings_.charge(Phase::copy);
   } else {
     const snapshot::Manifest manifest = builder.build(cluster_);
-    boot.emplace(cluster_, manifest, server_options(), login);
+    boot_.emplace(cluster_, manifest, server_options(), login);
     snapshot_ = builder.finish_packing();
     if (!snapshot_) {
       // The cache failed halfway. The pool needs a snapshot all the same, of files that hold still.
-      boot->cancel();
+      boot_->cancel();
       builder.begin_private_packing(cluster_, manifest);
-      boot.emplace(cluster_, manifest, server_options(), login);
+      boot_.emplace(cluster_, manifest, server_options(), login);
       snapshot_ = builder.finish_packing();
     }
   }
-  endpoint_ = login.endpoint(boot->launch(), options_.spec.database);
-  sweep_elsewhere(run.storage, place_.folder);
-  boot->launch().wait_until_ready();
-  if (deferred_ && !deferred_->is_proven()) {
-    deferred_->restore_everything();
-    deferred_.reset();
-  }
-  server_ = boot->finish(&*snapshot_);
-  databases_.emplace(cluster_, *server_, *snapshot_, deferred_ ? &*deferred_ : nullptr);
+  const postgres::Server& server = boot_->launch();
+  endpoint_ = login.endpoint(server, options_.spec.database);
+  databases_.emplace(cluster_, server, *snapshot_, deferred_ ? &*deferred_ : nullptr);
   if (entrance) {
     if (!run.network.socket_only) endpoint_.host = run.network.client_host();
     endpoint_.port = entrance->port;
-    gateway_.emplace(std::move(*entrance), *server_, *databases_, allows_remote_superuser());
+    gateway_.emplace(std::move(*entrance), server, *databases_, allows_remote_superuser());
   }
   api_.emplace(*databases_, endpoint_, options_.spec.extra_variables);
+  // No command should run on a server that fails to start.
+  const bool is_safe =
+      boot_->is_routine() && place_.file_system.room > snapshot_->bytes() + ample_room;
+  if (!run.opens_later || !is_safe || !(gateway_ || server.queues_clients())) open();
+}
+
+void Sandbox::open() {
+  if (!boot_) return;
+  sweep_elsewhere(options_.run.storage, place_.folder);
+  if (gateway_) postgres::load_libpq();
+  boot_->launch().wait_until_ready();
+  if (deferred_) deferred_->prove();
+  server_ = boot_->finish(&*snapshot_);
+  boot_.reset();
+  clients_.emplace(server_->pid());
+  server_->admit_clients();
+  if (gateway_) gateway_->open();
+  api_->serve();
   timings_.charge(Phase::start);
 }
 
@@ -170,10 +181,12 @@ std::optional<std::string> Sandbox::stop() noexcept {
   if (server_) {
     if (databases_) databases_->stop();
     server_->abort();
-    remove_databases();
+    remove_bulk();
     stop_serving();
     failure = server_->stop();
   }
+  stop_serving();
+  boot_.reset();
   if (deferred_ && deferred_->met_damage()) {
     snapshot::Cache(options_.run.cache).discard(key_);
     failure =
@@ -195,10 +208,13 @@ void Sandbox::stop_serving() {
 }
 
 /// The bulk of the run directory goes while the server stops.
-void Sandbox::remove_databases() const {
+void Sandbox::remove_bulk() const {
   std::vector<fs::path> folders;
-  for (const auto& parent : {cluster_.data() / "base", pool::slots_folder(cluster_)}) {
-    for (const auto& name : list_names(parent)) folders.push_back(parent / name);
+  for (const auto& parent :
+       {cluster_.data() / "base", pool::slots_folder(cluster_), cluster_.data()}) {
+    for (const auto& name : list_names(parent)) {
+      if (name != "base" && name != "postmaster.pid") folders.push_back(parent / name);
+    }
   }
   parallel_for(folders.size(), file_threads(), [&](size_t index) { remove_tree(folders[index]); });
 }

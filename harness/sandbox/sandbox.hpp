@@ -3,9 +3,11 @@
 #include <optional>
 #include <string>
 
+#include "builder/boot.hpp"
 #include "builder/builder.hpp"
 #include "gateway/gateway.hpp"
 #include "pool/isolation.hpp"
+#include "postgres/client_watch.hpp"
 #include "sandbox/api.hpp"
 #include "sandbox/options.hpp"
 #include "sandbox/run_directory.hpp"
@@ -17,9 +19,17 @@ namespace mayfly::sandbox {
 /// The thread that makes a Sandbox must outlive it: the server ends with that thread.
 class Sandbox {
  public:
-  /// Returns once clients can connect.
+  /// Returns once clients can connect. With `opens_later` the server may still be starting, and
+  /// they then wait for open().
   explicit Sandbox(SandboxOptions options);
   ~Sandbox() { stop(); }
+
+  /// Waits until the server is ready, and lets clients in. It can be called again, also after
+  /// Interrupted.
+  void open();
+
+  /// Whether it is certain that no client has connected since then.
+  [[nodiscard]] bool saw_no_client() const { return clients_ && clients_->saw_no_client(); }
 
   [[nodiscard]] const postgres::Endpoint& endpoint() const { return endpoint_; }
 
@@ -71,7 +81,7 @@ class Sandbox {
   [[nodiscard]] postgres::ServerOptions server_options() const;
   [[nodiscard]] bool allows_remote_superuser() const;
   void stop_serving();
-  void remove_databases() const;
+  void remove_bulk() const;
 
   Timings timings_;
   SandboxOptions options_;
@@ -82,7 +92,9 @@ class Sandbox {
   postgres::Cluster cluster_;
   std::optional<snapshot::Snapshot> snapshot_;
   std::optional<snapshot::DeferredFiles> deferred_;
+  std::optional<builder::Boot> boot_;  ///< It has the server until that is ready.
   std::unique_ptr<postgres::Server> server_;
+  std::optional<postgres::ClientWatch> clients_;
   std::optional<pool::Databases> databases_;
   std::optional<gateway::Gateway> gateway_;
   std::optional<LeaseApi> api_;

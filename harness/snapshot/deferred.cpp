@@ -92,8 +92,9 @@ void DeferredFiles::defer_databases() {
   check_first_chunks(snapshot_, files_);
 }
 
-bool DeferredFiles::is_proven() const {
-  return table_->calls_seen == DeferredTable::all_calls;
+void DeferredFiles::prove() {
+  is_proven_ = table_->calls_seen == DeferredTable::all_calls;
+  if (!is_proven_) restore_everything();
 }
 
 void DeferredFiles::defer(std::uint32_t oid, std::string_view prefix,

@@ -30,9 +30,12 @@ class DeferredFiles {
   /// damage is at its start.
   void defer_databases();
 
-  /// Whether the server that has now started has shown that its file calls go through the library.
-  /// If not, call restore_everything() before anything connects, and defer nothing more.
-  [[nodiscard]] bool is_proven() const;
+  /// Call it once the server has started, and before anything connects. Unless the server has shown
+  /// that its file calls go through the library, it restores everything.
+  void prove();
+
+  /// If not, defer nothing more.
+  [[nodiscard]] bool is_proven() const { return is_proven_; }
 
   /// Makes `base/OID` stand for the snapshot's folder `prefix`, of which it holds the files named
   /// in `present`, which is sorted. No database may be using the folder yet.
@@ -61,6 +64,7 @@ class DeferredFiles {
   Fd memory_;
   size_t bytes_;
   probe::DeferredTable* table_;
+  bool is_proven_ = false;
   std::once_flag listed_;
   std::mutex mutex_;  ///< For taking and freeing the table's entries.
 };

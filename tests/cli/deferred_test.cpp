@@ -121,21 +121,45 @@ TEST_CASE_FIXTURE(Seeded, "damage that is found late fails the run, and the next
   CHECK(query("SELECT md5 FROM b WHERE i = 1") == "c4ca4238a0b923820dcc509a6f75849b");
 }
 
-TEST_CASE_FIXTURE(Project, "a server that does not load the library gets the full copy") {
-  const fs::path real = query("SELECT setting FROM pg_config WHERE name = 'BINDIR'");
-  fs::create_directories(path() / "pg/bin");
+/// An installation whose `postgres` is a script that runs `lines`, and then the real one.
+std::string behind_script(const Project& project, const std::string& lines) {
+  const fs::path real = project.query("SELECT setting FROM pg_config WHERE name = 'BINDIR'");
+  const fs::path bin = project.path() / "pg/bin";
+  fs::create_directories(bin);
   for (const auto& name : list_names(real)) {
-    if (name != "postgres") fs::create_symlink(real / name, path() / "pg/bin" / name);
+    if (name != "postgres") fs::create_symlink(real / name, bin / name);
   }
   fs::permissions(
-      write("pg/bin/postgres", fmt::format("#!/bin/sh\nunset LD_PRELOAD\nexec {} \"$@\"\n",
-                                           shell_quote((real / "postgres").string()))),
+      project.write(bin / "postgres", fmt::format("#!/bin/sh\n{}\nexec {} \"$@\"\n", lines,
+                                                  shell_quote((real / "postgres").string()))),
       fs::perms::all);
+  return bin;
+}
+
+TEST_CASE_FIXTURE(Project, "a server that does not load the libraries gets the full copy") {
+  const std::string bin = behind_script(*this, "unset LD_PRELOAD");
   write("f.sql", "CREATE TABLE t AS SELECT 7");
   use_own_cache();
-  for (int run = 0; run < 2; ++run) {
-    CHECK(query("TABLE t", {"--pg", path() / "pg/bin", "--fixture=f.sql"}) == "7");
-  }
+  for (int run = 0; run < 2; ++run)
+    CHECK(query("TABLE t", {"--pg", bin, "--fixture=f.sql"}) == "7");
+  const Outcome reset =
+      mayfly({"run", "--pg", bin, "--fixture=f.sql", "--gateway", "--", "sh", "-ec", R"(
+    for round in 1 2; do psql -XqAt -c 'INSERT INTO t VALUES (8)' -c 'SELECT mayfly_reset()'; done
+    psql -XAt -c 'TABLE t')"});
+  CHECK(reset.output == "test\ntest\n7\n");
+}
+
+TEST_CASE_FIXTURE(Project, "a server that fails while the command is starting ends the run") {
+  const fs::path extra = write("extra", "");
+  fs::permissions(extra, fs::perms::all);
+  const std::string bin = behind_script(*this, ". " + shell_quote(extra.string()));
+  use_own_cache();
+  for (int run = 0; run < 2; ++run) CHECK(query("SELECT 7", {"--pg", bin}) == "7");
+  write("extra", R"(set -- "$@" -c nonsense=1)");
+  const Outcome failed = mayfly({"run", "--pg", bin, "--", "sleep", "600"});
+  CHECK(failed.status == 125);
+  CHECK_CONTAINS(failed.errors, "did not start");
+  CHECK_CONTAINS(failed.errors, "nonsense");
 }
 
 }  // namespace

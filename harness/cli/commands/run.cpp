@@ -9,20 +9,18 @@
 #include "cli/output/server_log.hpp"
 #include "os/process/foreground.hpp"
 #include "postgres/access.hpp"
-#include "postgres/client_watch.hpp"
 
 namespace mayfly::cli {
 
-CommandResult run_in(const sandbox::Sandbox& sandbox, std::vector<std::string> words,
+CommandResult run_in(sandbox::Sandbox& sandbox, std::vector<std::string> words,
                      const Config& config) {
   if (words.empty()) words = {sandbox.cluster().installation.program("psql")};
   Launch launch{.arguments = words,
                 .environment = postgres::client_environment(sandbox.cluster().installation,
                                                             client_variables(sandbox, config))};
-  const postgres::ClientWatch clients(sandbox.server().pid());
   try {
-    const CommandResult result = run_command(std::move(launch));
-    if (result.status.signal == 0 && clients.saw_no_client()) {
+    const CommandResult result = run_command(std::move(launch), [&] { sandbox.open(); });
+    if (result.status.signal == 0 && sandbox.saw_no_client()) {
       print_message(fmt::format(
           "{} never connected to this server; if it used a database, that was another one, so make "
           "it read DATABASE_URL or the PG* variables, or name its own variable with --env",
@@ -30,6 +28,7 @@ CommandResult run_in(const sandbox::Sandbox& sandbox, std::vector<std::string> w
     }
     return result;
   } catch (const CommandNotRun& error) {
+    sandbox.open();
     print_message(error.what());
     return {.status = {.code = error.exit_status()}};
   }
@@ -54,7 +53,10 @@ namespace {
 int run(const Config& config, const std::vector<std::string>& words) {
   check_output_file(config.json);
   check_output_file(config.log);
-  sandbox::Sandbox sandbox(config.sandbox);
+  sandbox::SandboxOptions options = config.sandbox;
+  // The record tells start-up from the run, so they must not overlap.
+  options.run.opens_later = config.json.empty();
+  sandbox::Sandbox sandbox(std::move(options));
   auto log = copy_server_log(sandbox, config.log);
   Stopwatch watch;
   const CommandResult result = run_in(sandbox, words, config);

@@ -9,7 +9,7 @@
 namespace mayfly::cli {
 
 /// Runs the command, or psql, against the server. One that cannot be started gives 126 or 127.
-CommandResult run_in(const sandbox::Sandbox& sandbox, std::vector<std::string> words,
+CommandResult run_in(sandbox::Sandbox& sandbox, std::vector<std::string> words,
                      const Config& config = {});
 
 /// Stops or keeps the server once the command has ended, and says what went wrong. Returns mayfly's

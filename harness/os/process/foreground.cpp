@@ -4,7 +4,7 @@
 
 namespace mayfly::inline os {
 
-CommandResult run_command(Launch launch) {
+CommandResult run_command(Launch launch, const std::function<void()>& meanwhile) {
   launch.foreground = true;
   std::optional<Process> command;
   try {
@@ -14,6 +14,7 @@ CommandResult run_command(Launch launch) {
   }
   for (int signal = 0;;) {
     try {
+      meanwhile();
       const ExitStatus status = command->wait();
       note_command_signal(status.signal);
       return {status, signal};

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "os/process/process.hpp"
 
 namespace mayfly::inline os {
@@ -23,6 +25,8 @@ struct CommandResult {
 
 /// Runs the user's command to its end as if mayfly were not there: it has the terminal, and gets
 /// each signal once. Throws CommandNotRun, and Interrupted only if mayfly itself was killed.
-CommandResult run_command(Launch launch);
+/// `meanwhile` is called once it has started, and again if a signal interrupts that. If it fails,
+/// the command is killed.
+CommandResult run_command(Launch launch, const std::function<void()>& meanwhile = [] {});
 
 }  // namespace mayfly::inline os

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <arpa/inet.h>
-#include <dlfcn.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -14,12 +13,6 @@
 // How a library in a backend takes the questions of questions.hpp, and answers them.
 
 namespace mayfly::probe {
-
-/// One of the server's own functions or variables. Null if it has none of that name.
-template <typename Type>
-Type* server_symbol(const char* name) {
-  return reinterpret_cast<Type*>(dlsym(RTLD_DEFAULT, name));
-}
 
 /// The text of a simple query that is all that has arrived, as a question is. Otherwise empty.
 inline std::string_view lone_query(const char* bytes, ssize_t size) {

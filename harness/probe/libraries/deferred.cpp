@@ -6,12 +6,12 @@
 #undef _FORTIFY_SOURCE
 
 #include <dirent.h>
-#include <dlfcn.h>
 #include <sys/mman.h>
 
 #include <cstdlib>
 
 #include "probe/libraries/deferred_table.hpp"
+#include "probe/libraries/stand_in.hpp"
 
 namespace {
 
@@ -84,14 +84,10 @@ bool provide_everything() {
 
 }  // namespace
 
-// Defines the function `name`, which calls the C library's own if `ready` holds. The assembler name
-// keeps it apart from the headers' declarations, which differ between versions.
-#define WRAP(Result, name, parameters, arguments, ready, failed)                           \
-  extern "C" Result wrapped_##name parameters asm(#name);                                  \
-  Result wrapped_##name parameters {                                                       \
-    static decltype(&wrapped_##name) real = nullptr;                                       \
-    if (real == nullptr) real = reinterpret_cast<decltype(real)>(dlsym(RTLD_NEXT, #name)); \
-    return (ready) ? real arguments : (failed);                                            \
+// The stand-in calls the C library's own function if `ready` holds.
+#define WRAP(Result, name, parameters, arguments, ready, failed) \
+  MAYFLY_STAND_IN(Result, name, parameters) {                    \
+    return (ready) ? real_##name() arguments : (failed);         \
   }
 
 // On x86-64 and arm64 a variadic int arrives where a plain one does.

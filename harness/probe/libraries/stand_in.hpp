@@ -34,6 +34,12 @@ static Function* next_function(Function*& known, const char* name) {
   return known = reinterpret_cast<Function*>(found);
 }
 
+/// One of the server's own functions or variables. Null if it has none of that name.
+template <typename Type>
+Type* server_symbol(const char* name) {
+  return reinterpret_cast<Type*>(dlsym(RTLD_DEFAULT, name));
+}
+
 }  // namespace mayfly::probe
 
 /// Starts the definition of a stand-in for the C library's `name`, which its body calls as

@@ -1,7 +1,6 @@
 // A library of its own, embedded in mayfly and preloaded into a server that is being timed. It adds
 // up the time in file calls on the data directory, and follows each backend's socket.
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <stdio_ext.h>
 #include <sys/mman.h>
@@ -10,6 +9,7 @@
 
 #include <cstdlib>
 
+#include "probe/libraries/stand_in.hpp"
 #include "probe/libraries/timing_session.hpp"
 
 namespace {
@@ -120,35 +120,29 @@ void attach() {
 
 }  // namespace
 
-// Stands in for the C library's function `name`, which the body calls as NEXT(name). The label
-// keeps the definition clear of the headers' own, which differ between versions of the library.
-// The function is looked up once, in the postmaster, unless another library's set-up needs it
-// earlier.
+// The function is looked up ahead, in the postmaster, as a signal handler may be the first to call.
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define WRAP(Result, name, parameters)                                                           \
-  extern "C" Result timed_##name parameters __asm__(#name);                                      \
-  static auto* next_##name = reinterpret_cast<decltype(&timed_##name)>(dlsym(RTLD_NEXT, #name)); \
-  Result timed_##name parameters
-#define NEXT(name)                      \
-  (next_##name != nullptr ? next_##name \
-                          : reinterpret_cast<decltype(&timed_##name)>(dlsym(RTLD_NEXT, #name)))
+#define WRAP(Result, name, parameters)                             \
+  MAYFLY_STAND_IN(Result, name, parameters);                       \
+  [[maybe_unused]] static const auto found_##name = real_##name(); \
+  Result stand_in_##name parameters
 
-#define TIMED(Result, name, parameters, arguments, use)      \
-  WRAP(Result, name, parameters) {                           \
-    return timed(use, [&] { return NEXT(name) arguments; }); \
+#define TIMED(Result, name, parameters, arguments, use)         \
+  WRAP(Result, name, parameters) {                              \
+    return timed(use, [&] { return real_##name() arguments; }); \
   }
 
 // A program built for large files calls the second name. On 64-bit systems they are alike.
 #define TIMED_BOTH(Result, name, ...) \
   TIMED(Result, name, __VA_ARGS__) TIMED(Result, name##64, __VA_ARGS__)
 
-#define TIMED_OPEN(name, stream_name)                                                        \
-  WRAP(int, name, (const char* path, int flags, mode_t mode)) {                              \
-    return opened(timed(use_of(path), [&] { return NEXT(name)(path, flags, mode); }), path,  \
-                  flags);                                                                    \
-  }                                                                                          \
-  WRAP(FILE*, stream_name, (const char* path, const char* mode)) {                           \
-    return opened(timed(use_of(path), [&] { return NEXT(stream_name)(path, mode); }), path); \
+#define TIMED_OPEN(name, stream_name)                                                           \
+  WRAP(int, name, (const char* path, int flags, mode_t mode)) {                                 \
+    return opened(timed(use_of(path), [&] { return real_##name()(path, flags, mode); }), path,  \
+                  flags);                                                                       \
+  }                                                                                             \
+  WRAP(FILE*, stream_name, (const char* path, const char* mode)) {                              \
+    return opened(timed(use_of(path), [&] { return real_##stream_name()(path, mode); }), path); \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -197,12 +191,12 @@ TIMED_BOTH(void*, readdir, (void* folder), (folder), use_of("."))
 
 WRAP(int, listen, (int fd, int backlog)) {
   if (tallies == nullptr) attach();
-  return NEXT(listen)(fd, backlog);
+  return real_listen()(fd, backlog);
 }
 
 // The postmaster closes the socket once it has forked, and the child keeps it.
 WRAP(int, accept, (int fd, void* address, void* size)) {
-  const int accepted = NEXT(accept)(fd, address, size);
+  const int accepted = real_accept()(fd, address, size);
   if (accepted >= 0 && tallies != nullptr && tallies->watch_sessions && !is_backend) {
     client_socket = accepted;
     session.accept(*tallies, monotonic_now());
@@ -211,10 +205,10 @@ WRAP(int, accept, (int fd, void* address, void* size)) {
 }
 
 WRAP(ssize_t, recv, (int fd, char* to, size_t size, int flags)) {
-  if (fd != client_socket || (flags & MSG_PEEK) != 0) return NEXT(recv)(fd, to, size, flags);
+  if (fd != client_socket || (flags & MSG_PEEK) != 0) return real_recv()(fd, to, size, flags);
   is_backend = true;
   session.pause(monotonic_now());
-  const ssize_t received = NEXT(recv)(fd, to, size, flags);
+  const ssize_t received = real_recv()(fd, to, size, flags);
   if (received <= 0) return received;
   session.received({to, static_cast<size_t>(received)});
   session.resume(monotonic_now());
@@ -222,7 +216,7 @@ WRAP(ssize_t, recv, (int fd, char* to, size_t size, int flags)) {
 }
 
 WRAP(ssize_t, send, (int fd, const char* from, size_t size, int flags)) {
-  if (fd != client_socket || !is_backend) return NEXT(send)(fd, from, size, flags);
+  if (fd != client_socket || !is_backend) return real_send()(fd, from, size, flags);
   const Nanoseconds now = monotonic_now();
   session.pause(now);
   // What did not fit into the socket is offered again.
@@ -230,7 +224,7 @@ WRAP(ssize_t, send, (int fd, const char* from, size_t size, int flags)) {
     session.sending({from + parsed_but_unsent, size - parsed_but_unsent}, now);
     parsed_but_unsent = size;
   }
-  const ssize_t sent = NEXT(send)(fd, from, size, flags);
+  const ssize_t sent = real_send()(fd, from, size, flags);
   if (sent <= 0) return sent;
   parsed_but_unsent -= sent;
   session.resume(monotonic_now());
