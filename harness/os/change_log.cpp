@@ -6,10 +6,9 @@
 
 namespace mayfly::inline os {
 
-ChangeLog::ChangeLog() : events_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {}
-
 void ChangeLog::begin(const fs::path& folder) {
   const std::lock_guard lock(mutex_);
+  if (!events_) events_ = Fd(inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
   // A full queue would drop this folder's events with no new mark of the overflow.
   read_events();
   const int watch = inotify_add_watch(events_.get(), folder.c_str(),

@@ -14,8 +14,6 @@ namespace mayfly::inline os {
 /// looking at the others. Safe from several threads.
 class ChangeLog {
  public:
-  ChangeLog();
-
   /// Starts a new record for `folder`.
   void begin(const fs::path& folder);
 
@@ -26,7 +24,7 @@ class ChangeLog {
  private:
   void read_events();
 
-  Fd events_;
+  Fd events_;  ///< Opened for the first record, as closing it takes milliseconds.
   std::mutex mutex_;
   std::map<fs::path, int> watches_;
   std::map<int, std::set<std::string>> changed_;  ///< Only the records that are complete.

@@ -9,6 +9,7 @@ namespace {
 
 /// From here on, a stat of each file would take longer than the rest of a cycle.
 constexpr size_t many_files = 2000;
+constexpr size_t many_files_to_rewind = 300;
 
 }  // namespace
 
@@ -26,7 +27,6 @@ Recycler::Recycler(const postgres::Cluster& cluster, Catalog& catalog,
   make_private_directories(slots_folder(cluster));
   give_to(cluster.account, slots_folder(cluster));
   for (const auto& file : files_.list()) largest_file_ = std::max(largest_file_, file.size);
-  if (files_.list().size() >= many_files) changes_ = std::make_unique<ChangeLog>();
 }
 
 void Recycler::make(Instance& instance) {
@@ -45,7 +45,7 @@ void Recycler::make(Instance& instance) {
 
 void Recycler::refresh(Instance& instance) {
   const probe::FileWork timed;
-  auto changed = changes_ ? changes_->end(instance.slot) : std::nullopt;
+  auto changed = changes_.end(instance.slot);
   if (std::exchange(instance.is_rewound, false)) changed.reset();
   if (deferred_ != nullptr) {
     const std::uint64_t bytes =
@@ -56,8 +56,8 @@ void Recycler::refresh(Instance& instance) {
   } else {
     refresh_slot(instance.slot, files_, cancelled_);
   }
-  if (changes_ && (deferred_ == nullptr || instance.present.size() >= many_files))
-    changes_->begin(instance.slot);
+  if ((deferred_ != nullptr ? instance.present.size() : files_.list().size()) >= many_files)
+    changes_.begin(instance.slot);
 }
 
 bool Recycler::rewind(Instance& instance, const std::string& name,
@@ -65,14 +65,14 @@ bool Recycler::rewind(Instance& instance, const std::string& name,
   return catalog_.while_vacant(instance.oid, name, description(), backends, [&](auto largest) {
     const probe::FileWork timed;
     instance.is_rewound = true;
-    const auto changed = changes_ ? changes_->end(instance.slot) : std::nullopt;
+    const auto changed = changes_.end(instance.slot);
     const size_t count =
         deferred_ != nullptr
             ? deferred_->count_present(parse_number<std::uint32_t>(instance.oid).value())
             : files_.list().size();
     if (largest_file_ > largest || !rewind_slot(instance.slot, files_, changed, count, largest))
       return false;
-    if (changes_ && count >= many_files) changes_->begin(instance.slot);
+    if (count >= many_files_to_rewind) changes_.begin(instance.slot);
     return true;
   });
 }
@@ -86,7 +86,7 @@ void Recycler::drop(Instance& instance) {
 
 void Recycler::discard(const Instance& instance) {
   const probe::FileWork timed;
-  if (changes_) changes_->end(instance.slot);
+  changes_.end(instance.slot);
   if (!instance.slot.empty()) remove_tree(instance.slot);
 }
 

@@ -35,7 +35,7 @@ class Recycler : public Source {
   snapshot::DeferredFiles* deferred_;
   std::atomic<std::uint64_t> bytes_in_use_;
   std::uint64_t largest_file_ = 0;
-  std::unique_ptr<ChangeLog> changes_;  ///< Only for a database of many files.
+  ChangeLog changes_;  ///< Only for slots of many files.
   std::atomic<bool> cancelled_ = false;
 };
 

@@ -26,6 +26,7 @@ from measure import MAYFLY, in_turns, milliseconds, print_table
 ROUNDS = int(os.environ.get("ROUNDS", "5"))
 SECONDS = 1
 INSERT = "INSERT INTO t1 (body) VALUES ('new')"
+ALTER = "ALTER TABLE t1 ADD extra int"
 REPORT = "import json, os, sys; print(json.dumps(dict(os.environ)), flush=True); sys.stdin.read()"
 
 
@@ -72,22 +73,30 @@ def reset_row(tables: int) -> list[str]:
         direct = stack.enter_context(server(tables))
         gateway = stack.enter_context(server(tables, "--gateway"))
 
-        def trial(url: str, reset: str, connections: int = 1) -> Callable[[], float]:
+        def trial(
+            url: str, reset: str, connections: int = 1, change: str = INSERT
+        ) -> Callable[[], float]:
             pool = [
                 stack.enter_context(psycopg.connect(url, autocommit=True, prepare_threshold=None))
                 for _ in range(connections)
             ]
             # Each statement takes the connection that has been idle for longest.
             turns = itertools.cycle(pool)
-            return partial(sustained, lambda: [next(turns).execute(sql) for sql in (INSERT, reset)])
+            return partial(sustained, lambda: [next(turns).execute(sql) for sql in (change, reset)])
 
         url = gateway["DATABASE_URL"]
+        # In a suite that has run for a while, every table's files have been restored.
+        for database in (url, url + "__pool"):
+            with psycopg.connect(database, autocommit=True) as connection:
+                for sql in ("SELECT mayfly_reset()", seeds(tables), "SELECT mayfly_reset()"):
+                    connection.execute(sql)
         times = in_turns(
             {
                 "truncate": trial(direct["DATABASE_URL"], truncate),
                 "delete": trial(direct["DATABASE_URL"], delete + seeds(tables)),
                 "reset": trial(url, "SELECT mayfly_reset()"),
                 "pool": trial(url + "__pool", "SELECT mayfly_reset()", 11),
+                "ddl": trial(url + "__ddl", "SELECT mayfly_reset()", change=ALTER),
             },
             ROUNDS,
         )
@@ -150,6 +159,7 @@ def main() -> None:
     parts = sys.argv[1:] or ["reset", "trip"]
     if "reset" in parts:
         header = ["Tables", "`mayfly_reset()`", "`TRUNCATE`", "`DELETE`", "Ten more connections"]
+        header.append("After DDL")
         print_table(header, [reset_row(20), reset_row(200)])
     if "trip" in parts:
         print_table(["`SELECT 1`", "Round trip", "Added"], trip_rows())

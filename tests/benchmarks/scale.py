@@ -117,9 +117,13 @@ def measure(fixture: Path, storage: str) -> tuple[Row, Row]:
         row["`exec`"] = median("exec", "true")
         row["`env`"] = median("env")
         row["`status`"] = median("status")
+        row["`logs`"] = median("logs")
         clients = time_clients()
+        row["`reset`"] = median("reset")
+        row["`save`"] = milliseconds(timed([MAYFLY, "save", "state"]))
     finally:
         row["`stop`"] = milliseconds(timed([MAYFLY, "stop"]))
+    row["`profile`"] = milliseconds(timed([MAYFLY, "profile", *options, "true"]))
     row["`fixtures`"] = median("fixtures", "--fixture", fixture)
     row["`cache list`"] = median("cache", "list")
     row["memory"] = f"{int(peak.read_text().split()[1]) / 1024:.0f} MB"
