@@ -95,6 +95,7 @@ void Sandbox::start(builder::Builder& builder, const builder::Recipe& recipe) {
     } else {
       snapshot::restore_databases(*snapshot_, cluster_);
     }
+    snapshot::check_catalog_caches(*snapshot_);
     timings_.charge(Phase::copy);
   } else {
     const snapshot::Manifest manifest = builder.build(cluster_);

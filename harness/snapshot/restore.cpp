@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/parallel.hpp"
 
@@ -79,6 +80,14 @@ void restore_catalog_caches(const Snapshot& snapshot, const postgres::Cluster& c
     } catch (const SystemError& error) {
       if (error.code() != EEXIST) throw;
     }
+  }
+}
+
+void check_catalog_caches(const Snapshot& snapshot) {
+  std::array<char, Snapshot::chunk_size> buffer;
+  for (const auto& file : snapshot.files()) {
+    for (size_t index = 0; file.is_catalog_cache() && index < file.chunks.size(); ++index)
+      snapshot.read_chunk(file, index, buffer.data());
   }
 }
 

@@ -17,4 +17,7 @@ void restore_databases(const Snapshot& snapshot, const postgres::Cluster& cluste
 /// them back. Call it once the server is ready, and only if nothing can have connected yet.
 void restore_catalog_caches(const Snapshot& snapshot, const postgres::Cluster& cluster);
 
+/// Throws the DamagedSnapshot that restoring them would.
+void check_catalog_caches(const Snapshot& snapshot);
+
 }  // namespace mayfly::snapshot

@@ -1,5 +1,6 @@
 #include <fcntl.h>
 
+#include "snapshot/snapshot.hpp"
 #include "support/traces.hpp"
 
 namespace mayfly::testing {
@@ -202,6 +203,12 @@ TEST_CASE_FIXTURE(Cramped, "a truncated or damaged snapshot is rebuilt") {
       CHECK(json("r.json", "/cache") == cache);
     }
   }
+
+  // Without --json the command starts first, and this file is restored while it runs.
+  const Fd file = open_file(seeded_snapshot(), O_RDWR);
+  const snapshot::Snapshot whole_one(open_file(seeded_snapshot(), O_RDONLY));
+  write_at(file.get(), "rot", whole_one.files_under("global/pg_internal.init")[0].chunks[0].offset);
+  CHECK(query(sql, {"--fixture=seed.sql"}) == whole);
 }
 
 }  // namespace
