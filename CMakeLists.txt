@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(mayfly VERSION 0.2.0 LANGUAGES CXX
+project(mayfly VERSION 0.3.0 LANGUAGES CXX
   DESCRIPTION "A real, seeded, throwaway PostgreSQL for test suites")
 
 option(MAYFLY_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

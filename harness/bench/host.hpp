@@ -31,7 +31,6 @@ class Host {
 
 struct OwnServers {
   sandbox::SandboxOptions sandbox;
-  bool keep_on_failure = false;
   size_t top_statements = 0;
   /// `mayfly run` with the user's options, and what follows them, for Variant::use.
   std::vector<std::string> run_words;

@@ -170,7 +170,7 @@ class Sandboxes : public Host {
   void explain_failure(sandbox::Sandbox& sandbox) const {
     const Notify& notify = options_.sandbox.run.notify;
     if (const auto advice = sandbox.room_advice()) notify(*advice);
-    if (options_.keep_on_failure) {
+    if (options_.sandbox.run.keep_on_failure) {
       notify(sandbox.keep());
     } else if (const auto failure = sandbox.stop()) {
       notify(*failure);

@@ -229,10 +229,12 @@ bool Catalog::while_vacant(const std::string& oid, const std::string& name,
   const postgres::Rows fit =
       session.query(fmt::format("BEGIN; EXECUTE is_as_described({}, {}, {})", oid,
                                 quote_literal(name), description.properties));
-  const bool is_done = !fit.empty() &&
-                       session.query_value(fmt::format("{} {} {} */", probe::vacate_question, oid,
-                                                       fmt::join(backends, " "))) == "1" &&
-                       work(std::stoull(fit[0][0]));
+  const std::string vacate =
+      fmt::format("{} {} {} */", probe::vacate_question, oid, fmt::join(backends, " "));
+  const bool is_vacant = !fit.empty() && session.query_value(vacate) == "1";
+  // Recovery must not replay what was logged of pages that have been put back.
+  if (is_vacant && server_.must_recover()) session.query("CHECKPOINT");
+  const bool is_done = is_vacant && work(std::stoull(fit[0][0]));
   session.query("COMMIT");
   sessions_.give_back(std::move(session));
   return is_done;

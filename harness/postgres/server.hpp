@@ -34,6 +34,7 @@ struct ServerOptions {
   Settings defaults;              ///< They yield to ALTER SYSTEM.
   Settings settings;              ///< The user's; they beat everything.
   bool remote_superuser = false;  ///< Whether `postgres` may log in from another machine.
+  bool must_recover = false;      ///< Whether its data may be started again after a crash.
   std::vector<probe::Preload> preloads;
   /// The data directory is still empty, and the server does not look at it until release().
   bool is_held = false;
@@ -81,6 +82,7 @@ class Server {
   /// The superuser over the socket, for mayfly's own work.
   [[nodiscard]] Endpoint admin(std::string database) const;
 
+  [[nodiscard]] bool must_recover() const { return options_.must_recover; }
   [[nodiscard]] int major() const { return cluster_.installation.major; }
 
   /// Becomes readable when the postmaster ends.

@@ -14,6 +14,7 @@ struct RunOptions {
   bool durable = false;
   bool full_copy = false;  ///< Restore every file before the tests start, not at its first use.
   bool gateway = false;
+  bool keep_on_failure = false;
   bool opens_later = false;  ///< Whoever makes the Sandbox will call its open().
   postgres::Network network;
   StorageOptions storage;

@@ -149,6 +149,7 @@ postgres::ServerOptions Sandbox::server_options() const {
               options_.run.assumed_room.value_or(place_.file_system.room)),
           .settings = options_.spec.settings,
           .remote_superuser = allows_remote_superuser(),
+          .must_recover = options_.run.keep_on_failure,
           .preloads = std::move(preloads)};
 }
 

@@ -1,6 +1,6 @@
 services:
   db:
-    image: mayfly:0.2.0
+    image: mayfly:0.3.0
     environment:
       POSTGRES_DB: shop
       POSTGRES_USER: app

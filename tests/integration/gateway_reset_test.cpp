@@ -168,6 +168,22 @@ TEST_CASE_FIXTURE(EachServer, "a transaction that has written is lost, and canno
   }
 }
 
+TEST_CASE_FIXTURE(GatewayServer, "so is one that has written by the protocol's function call") {
+  constexpr std::uint32_t lo_creat = 957;
+  gateway::Backend client = raw_client();
+  client.query("BEGIN");
+  client.peer().send(gateway::Writer(gateway::request::function_call)
+                         .int32(lo_creat)
+                         .int16(0)
+                         .int16(1)
+                         .value("0")
+                         .int16(0)
+                         .done());
+  REQUIRE_FALSE(client.answer().error);
+  reset();
+  CHECK(client.query("COMMIT").error.value_or(gateway::ErrorFields())['C'] == "40000");
+}
+
 TEST_CASE_FIXTURE(EachServer, "a transaction that has only read goes on") {
   session.query("LISTEN a");
   session.query("BEGIN; SELECT set_config('app.local', 'yes', true) FROM t");

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "base/parallel.hpp"
+#include "os/signals.hpp"
 #include "probe/libraries/questions.hpp"
 #include "support/gateway_server.hpp"
 
@@ -234,6 +235,29 @@ TEST_CASE("a database is replaced where a rewind would leave something behind") 
   CHECK(is_replaced_after([&] { past_the_gateway.query("BEGIN; DELETE FROM part"); }));
   CHECK(is_replaced_after([&] { outside.query("BEGIN; COMMENT ON DATABASE test__a IS 'open'"); }));
   CHECK_FALSE(is_replaced_after([] {}));
+}
+
+TEST_CASE("data that is kept after a crash is as the last test left it") {
+  sandbox::SandboxOptions options = gateway_options();
+  options.run.keep_on_failure = true;
+  sandbox::Sandbox sandbox(options);
+  postgres::Connection session(sandbox.endpoint().with_database("test__a"));
+  const std::string backend = backend_of(session);
+  for (const char* value : {"first", "second", "last"}) {
+    session.query("SELECT mayfly_reset()");
+    session.query("INSERT INTO t (v) VALUES ($1)", {value});
+  }
+  CHECK(backend_of(session) == backend);
+  CHECK(error_of(session, "COPY (SELECT) TO PROGRAM 'kill -KILL $PPID'") != "");
+  wait_for({{sandbox.server().fd()}});
+  sandbox.keep();
+
+  postgres::Server recovered(sandbox.cluster(), {.network = {.socket_only = true}});
+  recovered.wait_until_ready();
+  CHECK(postgres::Connection(recovered.admin("test__a")).query("TABLE t") ==
+        postgres::Rows{{"1", "seed"}, {"2", "last"}});
+  recovered.stop();
+  remove_tree(sandbox.cluster().folder);
 }
 
 TEST_CASE_FIXTURE(EachServer, "a reset forgets the statistics, and what a sequence last gave") {

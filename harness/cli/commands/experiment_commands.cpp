@@ -39,9 +39,8 @@ std::unique_ptr<bench::Host> make_host(const ExperimentFlags& flags, Config conf
     return bench::existing_server({flags.url, flags.top_statements, config.sandbox.run.notify},
                                   workload);
   }
-  return bench::own_servers(
-      {config.sandbox, config.keep_on_failure, flags.top_statements, flags.run_words, command},
-      workload, plans);
+  return bench::own_servers({config.sandbox, flags.top_statements, flags.run_words, command},
+                            workload, plans);
 }
 
 }  // namespace

@@ -37,7 +37,7 @@ CommandResult run_in(sandbox::Sandbox& sandbox, std::vector<std::string> words,
 int end_run(sandbox::Sandbox& sandbox, const Config& config, const CommandResult& result) {
   int status = result.status.code;
   const auto advice = sandbox.room_advice();
-  if (!result.status.ok() && config.keep_on_failure) {
+  if (!result.status.ok() && config.sandbox.run.keep_on_failure) {
     print_message(sandbox.keep());
   } else if (const auto failure = sandbox.stop()) {
     print_message(*failure);

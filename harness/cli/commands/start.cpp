@@ -161,7 +161,7 @@ class Start {
 
   /// How to open the data, if it is kept.
   std::optional<std::string> keep_for_failed_tests() {
-    if (!config_.keep_on_failure || !sandbox_ || sandbox_->kept_databases().empty())
+    if (!config_.sandbox.run.keep_on_failure || !sandbox_ || sandbox_->kept_databases().empty())
       return std::nullopt;
     return sandbox_->keep();
   }
@@ -176,7 +176,7 @@ class Start {
 
   std::string describe_death() {
     const auto advice = sandbox_->room_advice();
-    const std::string failure = config_.keep_on_failure
+    const std::string failure = config_.sandbox.run.keep_on_failure
                                     ? sandbox_->keep()
                                     : sandbox_->stop().value_or("the server was shut down");
     return advice ? failure + "\n" + *advice : failure;

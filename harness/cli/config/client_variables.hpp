@@ -18,7 +18,7 @@ constexpr const char* keep_variable = "MAYFLY_KEEP_ON_FAILURE";
 inline Environment client_variables(const sandbox::Sandbox& sandbox, const Config& config) {
   Environment variables = sandbox.variables();
   variables[log_variable] = postgres::log_file(sandbox.cluster().folder);
-  if (config.keep_on_failure) variables[keep_variable] = "1";
+  if (config.sandbox.run.keep_on_failure) variables[keep_variable] = "1";
   return variables;
 }
 

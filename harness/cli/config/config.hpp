@@ -16,7 +16,6 @@ struct Config {
   std::vector<std::string> extensions;  ///< What `mayfly install` gets, and a run requires.
   std::string wanted_postgres;          ///< As it was given, before resolve() picks one.
   bool use_cache = true;
-  bool keep_on_failure = false;
   fs::path log;   ///< Empty for none, "-" for standard error.
   fs::path json;  ///< Empty for none.
 };

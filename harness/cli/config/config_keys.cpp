@@ -189,7 +189,7 @@ const std::vector<ConfigKey>& config_keys() {
       {"no-cache", "", "Run initdb and the fixtures every time",
        [](Config& c, Value v) { c.use_cache = !to_switch(v); }},
       {"keep-on-failure", "", "Keep a failed run's data, and say how to open it",
-       [](Config& c, Value v) { c.keep_on_failure = to_switch(v); }},
+       [](Config& c, Value v) { c.sandbox.run.keep_on_failure = to_switch(v); }},
       {"log", "FILE|-", "Copy the server's log to this file, or to standard error",
        [](Config& c, Value v) { c.log = v.output_path(); }},
       {"json", "FILE", "Write timings and results as JSON",

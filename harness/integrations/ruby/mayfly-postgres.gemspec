@@ -2,7 +2,7 @@
 
 Gem::Specification.new do |spec|
   spec.name = "mayfly-postgres"
-  spec.version = "0.2.0"
+  spec.version = "0.3.0"
   spec.summary = "A real, seeded, throwaway PostgreSQL for Rails tests, from mayfly"
   spec.authors = ["The mayfly maintainers"]
   spec.files = Dir.glob("lib/**/*.rb", base: __dir__)

@@ -1,6 +1,7 @@
-// Preloaded into a server that is launched before its files are there, so that loading its
-// libraries overlaps with restoring them. It can also be given a socket that listens already, at
-// which clients wait until mayfly lets the server see them. See probe/hold.hpp.
+// Preloaded into a server that starts from a snapshot, to shorten that start. The server is
+// launched before its files are there, so that loading its libraries overlaps with restoring them.
+// It can also be given a socket that listens already, at which clients wait until mayfly lets the
+// server see them. See probe/hold.hpp.
 
 #include <netinet/in.h>
 #include <pthread.h>

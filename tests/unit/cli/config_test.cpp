@@ -40,8 +40,8 @@ TEST_CASE("a stored mayfly.yaml opens whole") {
   CHECK(o.run.storage.storage == sandbox::Storage::disk);
   CHECK(o.run.storage.tmpfs_folder == "/mnt/ram");
   CHECK(o.run.storage.disk_folder == folder / "scratch");
-  CHECK(
-      (o.run.durable && !o.spec.superuser && config.keep_on_failure && !o.run.network.socket_only));
+  CHECK((o.run.durable && !o.spec.superuser && config.sandbox.run.keep_on_failure &&
+         !o.run.network.socket_only));
   CHECK(Words{o.spec.database, o.spec.user, o.run.password, o.spec.postgres, o.spec.initdb.locale,
               o.run.network.listen} == Words{"shop", "app", "007", "16", "C", "0.0.0.0"});
   CHECK(o.spec.settings == postgres::Settings{{"work_mem", "8MB"}, {"jit", "off"}});
@@ -125,7 +125,7 @@ TEST_CASE_FIXTURE(Configured, "mayfly.yaml as people save it gives the clean fil
         R"({"database": "NO", "keep_on_failure": true, "fixtures": [{"sql": "a.sql"}]})"}) {
     const cli::Config config = read(text);
     CHECK(config.sandbox.spec.database == "NO");
-    CHECK(config.keep_on_failure);
+    CHECK(config.sandbox.run.keep_on_failure);
     CHECK(config.sandbox.spec.fixtures.at(0).path == path() / "a.sql");
   }
   CHECK(read("# nothing yet\n").sandbox.spec.database == "test");
