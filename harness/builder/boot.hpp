@@ -27,8 +27,8 @@ class Boot {
   [[nodiscard]] bool is_routine() const { return server_->is_held() && has_password_; }
 
   /// Waits until logging in would work, and hands the server over, for Server::admit_clients().
-  /// After Interrupted it can be called again. `source` is the snapshot that the
-  /// data directory equals, if there is one.
+  /// After Interrupted it can be called again. `source` is the snapshot that the data directory
+  /// equals, if there is one.
   std::unique_ptr<postgres::Server> finish(const snapshot::Snapshot* source);
 
   /// Leaves the data directory cleanly stopped.

@@ -9,6 +9,7 @@ namespace {
 
 /// From here on, a stat of each file would take longer than the rest of a cycle.
 constexpr size_t many_files = 2000;
+/// A client waits for a rewind, which is also quicker.
 constexpr size_t many_files_to_rewind = 300;
 
 }  // namespace

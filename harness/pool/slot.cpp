@@ -189,9 +189,12 @@ bool rewind_slot(const fs::path& folder, const DatabaseFiles& files,
   std::uint64_t bytes = 0;
   size_t found = 0;
   for (auto& name : changed ? std::vector(changed->begin(), changed->end()) : list_names(folder)) {
+    const auto* original = slot.find(name);
+    // The server's cache of the catalog, which it writes under another name first.
+    if (original == nullptr && name.starts_with("pg_internal.init")) continue;
     const auto status = slot.status_of(name.c_str());
     if (!status || std::cmp_greater(status->st_size, largest)) return false;
-    if (const auto* original = slot.find(name)) {
+    if (original != nullptr) {
       ++found;
       if (is_untouched(*status, *original)) continue;
       written.push_back(original);
@@ -199,7 +202,7 @@ bool rewind_slot(const fs::path& folder, const DatabaseFiles& files,
     } else if (name.ends_with("_fsm") || name.ends_with("_vm")) {
       // A map of free space or visibility that is empty is as good as none.
       if (status->st_size > 0) new_maps.push_back(std::move(name));
-    } else if (name != "pg_internal.init") {
+    } else {
       return false;
     }
   }

@@ -179,6 +179,15 @@ TEST_CASE("a rewound database is a fresh one to the sessions that have cached it
   // On a busy machine, a backend that is slow to end makes a reset replace the database.
   CHECK(kept > resets / 2);
   MESSAGE(kept.load(), " of ", resets, " resets kept their backends");
+
+  postgres::Connection saver(named(7));
+  saver.query("DELETE FROM part; SELECT mayfly_save('bare'); SELECT mayfly_reset('bare')");
+  CHECK(eventually([&] {
+    const std::string backend = backend_of(saver);
+    saver.query("INSERT INTO part VALUES (1, 1); SELECT mayfly_reset('bare')");
+    CHECK(saver.query("TABLE part").empty());
+    return backend_of(saver) == backend;
+  }));
   CHECK(sandbox.stop().value_or("") == "");
 }
 
