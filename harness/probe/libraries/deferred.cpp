@@ -85,10 +85,12 @@ bool provide_everything() {
 }  // namespace
 
 // The stand-in calls the C library's own function if `ready` holds.
+// NOLINTBEGIN(bugprone-macro-parentheses): they are argument lists.
 #define WRAP(Result, name, parameters, arguments, ready, failed) \
   MAYFLY_STAND_IN(Result, name, parameters) {                    \
     return (ready) ? real_##name() arguments : (failed);         \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 // On x86-64 and arm64 a variadic int arrives where a plain one does.
 #define WRAP_OPEN(name)                                                            \

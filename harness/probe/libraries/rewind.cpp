@@ -137,11 +137,11 @@ bool try_to_lock(Oid database) {
 bool has_no_backends_but(Oid database, const char* pids) {
   // In this order, a backend that ends meanwhile cannot hide another.
   int others = server.CountDBBackends(database);
-  for (char* next = nullptr; const auto pid = static_cast<int>(std::strtol(pids, &next, 10));
-       pids = next) {
+  for (char* next = nullptr;; pids = next) {
+    const auto pid = static_cast<int>(std::strtol(pids, &next, 10));
+    if (pid == 0) return others == 0;
     if (server.BackendPidGetProc(pid) != nullptr) --others;
   }
-  return others == 0;
 }
 
 bool vacate(const char* arguments) {
