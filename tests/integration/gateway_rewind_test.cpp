@@ -54,7 +54,7 @@ constexpr std::array rewound_changes{
     "INSERT INTO note SELECT FROM generate_series(1, 900)",
     "BEGIN; CALL add(500); ROLLBACK",
     "SELECT FROM item FOR SHARE",
-    "SELECT setval('item_id_seq', nextval('item_id_seq') + 9999)",
+    "SELECT setval('item_id_seq', last_value + 9999) FROM item_id_seq",
     "SELECT lo_put(4711, 2, 'over'), lo_create(0)",
     "SELECT gin_clean_pending_list('item_tags_idx'), brin_summarize_new_values('item_id_idx')",
     "CREATE OR REPLACE FUNCTION price(n int) RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN 0; END'",
@@ -69,7 +69,7 @@ constexpr std::array rewound_changes{
 constexpr const char* look_sql = R"(
   WITH added AS (INSERT INTO item (n) VALUES (-1) RETURNING id, ctid),
     noted AS (INSERT INTO note DEFAULT VALUES RETURNING id, ctid),
-    first AS (INSERT INTO bare VALUES (1) RETURNING ctid)
+    first AS (INSERT INTO bare SELECT coalesce(max(id), 0) + 1 FROM bare RETURNING ctid)
   SELECT added.*, noted.*, first.*, (SELECT md5(string_agg(item::text, '' ORDER BY id)) FROM item),
     (SELECT count(*) FROM item WHERE n = 3), (SELECT count(*) FROM item WHERE tags @> '{3}'),
     (SELECT count(*) FROM item WHERE at <@ box '(0, 0), (9999, 9999)'),
