@@ -23,10 +23,15 @@ bool is_litter(std::string_view name) {
          name.starts_with(".coverage.") || (name.starts_with('.') && name.ends_with(".swp"));
 }
 
+/// A link counts wherever it leads: the answer is remembered for as long as the folder is
+/// unchanged.
 bool is_module(const std::string& folder, const std::string& name) {
   const size_t dot = name.rfind('.');
   std::error_code gone;
-  if (dot == npos) return fs::is_directory(folder + "/" + name, gone);
+  if (dot == npos) {
+    const fs::file_status entry = fs::symlink_status(folder + "/" + name, gone);
+    return fs::is_directory(entry) || fs::is_symlink(entry);
+  }
   return is_one_of(name.substr(dot), {".py", ".pyc", ".so", ".dist-info", ".egg-info", ".egg"});
 }
 
@@ -67,7 +72,7 @@ Digest current_digest(const Read& read, const std::string& path, const DigestMem
   }
   if (read.kind != Read::Kind::path && S_ISDIR(status.st_mode)) {
     return digests.of(path.c_str(), status,
-                      fmt::format("{}/{}", static_cast<int>(read.kind), join(read.own_names, "/")),
+                      fmt::format("{} {}", static_cast<int>(read.kind), join(read.own_names, "/")),
                       [&] { return digest_of_names(read, path, list_names(path)); });
   }
   // A program that resolves a link to a folder goes on by the folder's own path.

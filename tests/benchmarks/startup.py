@@ -9,6 +9,7 @@ same psql, and keeps its data in /dev/shm.
 import importlib.util
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -49,6 +50,26 @@ def pg_tmp(scratch: Path, script: str) -> float:
     return seconds
 
 
+def bare_server(scratch: Path) -> float:
+    """No tool at all: the data directory is made beforehand and deleted afterwards, untimed."""
+    made, data = scratch / "made", scratch / "data"
+    if not made.exists():
+        timed(["initdb", "-N", "--no-locale", made])
+    shutil.copytree(made, data)
+    pid_file = data / "postmaster.pid"
+    start = time.perf_counter()
+    command: list[str | Path] = ["postgres", "-F", "-D", data, "-k", data, "-h", ""]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as server:
+        while not (pid_file.exists() and "ready" in pid_file.read_text()):
+            assert server.poll() is None
+            time.sleep(0.0002)
+        timed([*QUERY, "-h", data, "postgres"])
+        server.send_signal(signal.SIGQUIT)
+    seconds = time.perf_counter() - start
+    shutil.rmtree(data)
+    return seconds
+
+
 def removing(folder: Path, command: list[str]) -> float:
     shutil.rmtree(folder, ignore_errors=True)
     return timed(command)
@@ -69,6 +90,7 @@ def main(scratch: Path) -> None:
     query = "psql -X $url -c 'select 1'"
 
     empty: dict[str, Trial] = {"mayfly": partial(timed, [*run, "--", *QUERY])}
+    empty["PostgreSQL alone"] = partial(bare_server, scratch)
     if shutil.which("pg_tmp"):
         empty["pg_tmp"] = partial(pg_tmp, scratch, query)
     compare("Cached, empty", empty, 21)

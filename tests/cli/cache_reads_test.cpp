@@ -1,3 +1,4 @@
+#include "builder/reads.hpp"
 #include "os/file_digest.hpp"
 #include "os/listener.hpp"
 #include "probe/programs.hpp"
@@ -59,6 +60,22 @@ TEST_CASE_FIXTURE(Reading, "a file that was looked for, and a folder that was li
   write("local.sql", "update t set count = 7");
   CHECK(start() == "miss 7");
   CHECK(said == "mayfly: rebuilding: local.sql is new\n");
+}
+
+TEST_CASE_FIXTURE(TempFolder, "a list of Python's modules depends on the folder's entries alone") {
+  const auto modules = [&] {
+    return builder::current_digest({snapshot::Read::Kind::modules}, path() / "site",
+                                   DigestMemory(fs::path()));
+  };
+  write("site/a.py", "");
+  const Digest without = modules();
+  write("site/LICENSE", "");
+  CHECK(modules() == without);
+  fs::create_directory_symlink("../package", path() / "site/linked");
+  const Digest dangling = modules();
+  CHECK(dangling != without);
+  write("package/__init__.py", "");
+  CHECK(modules() == dangling);
 }
 
 TEST_CASE_FIXTURE(Reading, "equal scripts in two places include their own neighbours") {
