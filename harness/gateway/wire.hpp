@@ -27,9 +27,9 @@ constexpr char bind = 'B', close = 'C', copy_data = 'd', copy_done = 'c', copy_f
 namespace reply {
 constexpr char authentication = 'R', backend_key = 'K', bind_complete = '2', close_complete = '3',
                command_complete = 'C', copy_both = 'W', copy_in = 'G', data_row = 'D',
-               empty_query = 'I', error = 'E', function_result = 'V', no_data = 'n', notification = 'A',
-               parameter_description = 't', parameter_status = 'S', parse_complete = '1',
-               portal_suspended = 's', ready = 'Z', row_description = 'T';
+               empty_query = 'I', error = 'E', function_result = 'V', no_data = 'n',
+               notification = 'A', parameter_description = 't', parameter_status = 'S',
+               parse_complete = '1', portal_suspended = 's', ready = 'Z', row_description = 'T';
 }
 
 /// What ReadyForQuery says of the transaction.
