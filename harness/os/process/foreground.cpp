@@ -14,7 +14,7 @@ CommandResult run_command(Launch launch, const std::function<void()>& meanwhile)
   }
   for (int signal = 0;;) {
     try {
-      meanwhile();
+      if (meanwhile) meanwhile();
       const ExitStatus status = command->wait();
       note_command_signal(status.signal);
       return {status, signal};

@@ -27,6 +27,6 @@ struct CommandResult {
 /// each signal once. Throws CommandNotRun, and Interrupted only if mayfly itself was killed.
 /// `meanwhile` is called once it has started, and again if a signal interrupts that. If it fails,
 /// the command is killed.
-CommandResult run_command(Launch launch, const std::function<void()>& meanwhile = [] {});
+CommandResult run_command(Launch launch, const std::function<void()>& meanwhile = nullptr);
 
 }  // namespace mayfly::inline os
