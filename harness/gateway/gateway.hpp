@@ -26,11 +26,11 @@ class Gateway {
           bool remote_superuser);
   /// Ends every connection. It waits for the pool's calls, so stop the pool and the server first.
   ~Gateway();
+  Gateway(const Gateway&) = delete;
+  Gateway& operator=(const Gateway&) = delete;
 
   /// Until then, clients wait.
   void open();
-  Gateway(const Gateway&) = delete;
-  Gateway& operator=(const Gateway&) = delete;
 
   /// The connections that have logged in. The server does not know of those with no backend.
   [[nodiscard]] size_t session_count() const { return session_count_; }

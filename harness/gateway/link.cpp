@@ -133,13 +133,13 @@ SessionState Link::take_transaction() {
   SessionState ended{.begin = facts ? facts->begin : "BEGIN"};
   if (inside) {
     const SessionState after = current_state(false);
-    ended.uncarried = missing_from(after.uncarried, inside->uncarried);
+    append(losses.others, missing_from(after.uncarried, inside->uncarried));
     for (auto& setting : missing_from(after.settings, inside->settings)) {
       // A transaction that has written was rolled back, so only its text can tell.
       const auto told = was_set_locally_.find(to_lower(setting.first));
       const bool is_known = !facts->has_written || told != was_set_locally_.end();
       if (!is_known) {
-        ended.uncarried.push_back(fmt::format(
+        losses.others.push_back(fmt::format(
             "the setting {} beyond the open transaction (commit before the reset to keep it)",
             setting.first));
       }
@@ -147,11 +147,10 @@ SessionState Link::take_transaction() {
       (is_local ? ended.local_settings : ended.settings).push_back(std::move(setting));
     }
     for (const auto& lock : missing_from(after.locks, inside->locks)) {
-      ended.uncarried.push_back("the advisory lock " + lock.key);
+      losses.others.push_back("the advisory lock " + lock.key);
     }
   }
   losses.transaction = !is_kept;
-  append(losses.others, std::exchange(ended.uncarried, {}));
   progress.note_carried_transaction();
   return ended;
 }

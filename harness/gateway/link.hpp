@@ -114,8 +114,7 @@ class Link : public Member {
   std::optional<SessionState> state_;            ///< From pack() until the next backend has it.
   std::optional<SessionState> ended_;  ///< What went with the transaction that a reset has ended.
   bool has_carried_locals_ = false;    ///< The last transaction that was begun again had settings.
-  std::uint64_t forgot_at_ =
-      0;  ///< What the backend had been sent when it last forgot the database.
+  std::uint64_t forgot_at_ = 0;        ///< Peer::sent() when the backend last forgot the database.
   bool keeps_transaction_ = false;
   std::exception_ptr failure_;
 };

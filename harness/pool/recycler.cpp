@@ -64,6 +64,7 @@ void Recycler::refresh(Instance& instance) {
 bool Recycler::rewind(Instance& instance, const std::string& name,
                       const std::vector<pid_t>& backends) {
   return catalog_.while_vacant(instance.oid, name, description(), backends, [&](auto largest) {
+    if (largest_file_ > largest) return false;
     const probe::FileWork timed;
     instance.is_rewound = true;
     const auto changed = changes_.end(instance.slot);
@@ -71,8 +72,7 @@ bool Recycler::rewind(Instance& instance, const std::string& name,
         deferred_ != nullptr
             ? deferred_->count_present(parse_number<std::uint32_t>(instance.oid).value())
             : files_.list().size();
-    if (largest_file_ > largest || !rewind_slot(instance.slot, files_, changed, count, largest))
-      return false;
+    if (!rewind_slot(instance.slot, files_, changed, count, largest)) return false;
     if (count >= many_files_to_rewind) changes_.begin(instance.slot);
     return true;
   });

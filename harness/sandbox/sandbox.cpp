@@ -95,7 +95,6 @@ void Sandbox::start(builder::Builder& builder, const builder::Recipe& recipe) {
     } else {
       snapshot::restore_databases(*snapshot_, cluster_);
     }
-    snapshot::check_catalog_caches(*snapshot_);
     timings_.charge(Phase::copy);
   } else {
     const snapshot::Manifest manifest = builder.build(cluster_);
@@ -121,7 +120,9 @@ void Sandbox::start(builder::Builder& builder, const builder::Recipe& recipe) {
   // No command should run on a server that fails to start.
   const bool is_safe =
       boot_->is_routine() && place_.file_system.room > snapshot_->bytes() + ample_room;
-  if (!run.opens_later || !is_safe || !(gateway_ || server.queues_clients())) open();
+  if (!run.opens_later || !is_safe || !(gateway_ || server.queues_clients())) return open();
+  // Once the command runs, it is too late to rebuild a damaged snapshot.
+  snapshot::check_catalog_caches(*snapshot_);
 }
 
 void Sandbox::open() {
@@ -184,10 +185,9 @@ std::optional<std::string> Sandbox::stop() noexcept {
     if (databases_) databases_->stop();
     server_->abort();
     remove_bulk();
-    stop_serving();
-    failure = server_->stop();
   }
   stop_serving();
+  if (server_) failure = server_->stop();
   boot_.reset();
   if (deferred_ && deferred_->met_damage()) {
     snapshot::Cache(options_.run.cache).discard(key_);

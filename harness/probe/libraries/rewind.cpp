@@ -64,12 +64,15 @@ const Server server;
 /// In memory that all backends share: whether a relation of a database has been created, altered,
 /// vacuumed or dropped. Databases whose oids differ by this much share a mark, which is safe.
 constexpr size_t mark_count = 1 << 22;
-std::atomic<bool>* altered = nullptr;
+std::atomic<bool>* marks = nullptr;
+
+std::atomic<bool>& altered(Oid database) {
+  return marks[database % mark_count];
+}
 
 /// No relation is named when a backend drops all its caches. Whoever alters one is told its oid.
 void note_alteration(std::uintptr_t /*argument*/, Oid relation) {
-  if (relation != 0 && !server.IsSharedRelation(relation))
-    altered[*server.MyDatabaseId % mark_count] = true;
+  if (relation != 0 && !server.IsSharedRelation(relation)) altered(*server.MyDatabaseId) = true;
 }
 
 /// In the postmaster, so that every process of the server inherits it.
@@ -78,7 +81,7 @@ const bool is_attached = [] {
   void* memory = mmap(nullptr, mark_count, PROT_READ | PROT_WRITE,
                       MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (memory == MAP_FAILED) return false;
-  altered = static_cast<std::atomic<bool>*>(memory);
+  marks = static_cast<std::atomic<bool>*>(memory);
   server.CacheRegisterRelcacheCallback(note_alteration, 0);
   return true;
 }();
@@ -111,7 +114,7 @@ bool forget() {
   Oid temporary_schema = 0;
   Oid its_toast_schema = 0;
   server.GetTempNamespaceState(&temporary_schema, &its_toast_schema);
-  if (altered[*server.MyDatabaseId % mark_count] || temporary_schema != 0 ||
+  if (altered(*server.MyDatabaseId) || temporary_schema != 0 ||
       server.IsTransactionOrTransactionBlock() || !server.ThereAreNoReadyPortals() ||
       !has_only_forgetful_libraries()) {
     return false;
@@ -152,12 +155,11 @@ bool vacate(const char* arguments) {
     return false;
   }
   // The backend of a client that has just left takes a moment to end.
-  for (int waits = 0; !altered[database % mark_count]; ++waits) {
-    if (has_no_backends_but(database, pids)) break;
-    if (waits == 100) return false;
+  for (int waits = 0; !has_no_backends_but(database, pids); ++waits) {
+    if (waits == 100 || altered(database)) return false;
     usleep(100);
   }
-  if (altered[database % mark_count]) return false;
+  if (altered(database)) return false;
   server.FlushDatabaseBuffers(database);
   server.DropDatabaseBuffers(database);
   // It resets the statistics of the caller's own database.
