@@ -30,7 +30,7 @@ class Pool {
         expect(connection, "SELECT set_config('app.tenant', 'kept', false)", "kept");
         connection.close();
       }
-      for (int round = 0; round < 30; round++) {
+      for (int round = 0; round < 90; round++) {
         int rows = 1;
         for (var connection : takeAll(pool)) {
           connection.setAutoCommit(false);
@@ -41,7 +41,9 @@ class Pool {
         }
         try (var connection = pool.getConnection();
             var statement = connection.createStatement()) {
-          statement.execute("ALTER TABLE notes RENAME body TO changed");
+          if (round % 3 == 0) {
+            statement.execute("ALTER TABLE notes RENAME body TO changed");
+          }
           connection.setAutoCommit(round % 2 == 0);
           expect(connection, "SELECT mayfly_reset()", "test");
         }

@@ -38,13 +38,15 @@ func main() {
 		"SELECT concat_ws(' ', count(*), current_setting('app.tenant'), current_database()) FROM notes"))
 	add := must(pool.Prepare("INSERT INTO notes (body) VALUES ($1) RETURNING id"))
 	reset := must(pool.Prepare("SELECT mayfly_reset()"))
-	for round := 0; round < 30; round++ {
+	for round := 0; round < 90; round++ {
 		for index, transaction := range []*sql.Tx{begin(), begin(), begin()} {
 			expect(transaction.Stmt(look).QueryRow(), fmt.Sprint(index+1, " kept test"))
 			expect(transaction.Stmt(add).QueryRow("new"), fmt.Sprint(index+2))
 			must(0, transaction.Commit())
 		}
-		must(pool.Exec("ALTER TABLE notes RENAME body TO changed"))
+		if round%3 == 0 {
+			must(pool.Exec("ALTER TABLE notes RENAME body TO changed"))
+		}
 		expect(reset.QueryRow(), "test")
 	}
 }

@@ -15,13 +15,13 @@ async function main() {
     await client.query("SET app.tenant = 'kept'");
     client.release();
   }
-  for (let round = 0; round < 30; round++) {
+  for (let round = 0; round < 90; round++) {
     for (const [index, client] of (await takeAll()).entries()) {
       assert.deepEqual((await client.query(look)).rows, [[index + 1, "kept", "test"]]);
       assert.deepEqual((await client.query(add, ["new"])).rows, [{ id: index + 2 }]);
       client.release();
     }
-    await pool.query("ALTER TABLE notes RENAME body TO changed");
+    if (round % 3 === 0) await pool.query("ALTER TABLE notes RENAME body TO changed");
     await pool.query({ name: round % 2 ? "reset" : "", text: "SELECT mayfly_reset()" });
   }
   await pool.end();

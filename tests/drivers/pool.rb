@@ -19,7 +19,7 @@ others.each do |connection|
 end
 Note.connection.execute("SET app.tenant = 'kept'")
 
-30.times do
+90.times do |round|
   Array.new(2) { pool.checkout }.each do |connection|
     row = connection.select_rows("SELECT count(*), current_setting('app.tenant'), current_database() FROM notes")
     expect(row, [[1, "kept", "test"]])
@@ -28,6 +28,6 @@ Note.connection.execute("SET app.tenant = 'kept'")
   expect(Note.find(1).body, "seeded")
   expect(Note.create!(body: "new").id, 2)
   expect(Note.connection.select_value("SHOW app.tenant"), "kept")
-  Note.connection.rename_column(:notes, :body, :changed)
+  Note.connection.rename_column(:notes, :body, :changed) if (round % 3).zero?
   Note.connection.execute("SELECT mayfly_reset()")
 end

@@ -10,7 +10,7 @@ import psycopg_pool
 import sqlalchemy
 
 URL = os.environ["DATABASE_URL"]
-ROUNDS = 30
+ROUNDS = 90
 LOOK = "SELECT count(*), current_setting('app.tenant'), current_database() FROM notes"
 ADD = "INSERT INTO notes (body) VALUES ({}) RETURNING id"
 CHANGE = "ALTER TABLE notes RENAME body TO changed"
@@ -30,9 +30,10 @@ def with_psycopg():
                 row = connection.execute(ADD.format("%s"), ["new"], prepare=True).fetchone()
                 assert row == (index + 2,)
                 connection.commit()
-            connections[0].execute(CHANGE)
-            connections[0].commit()
-            caller = connections[number % 3]
+            if number % 3 == 0:
+                connections[0].execute(CHANGE)
+                connections[0].commit()
+            caller = connections[number // 3 % 3]
             with caller.pipeline() if number % 2 else ExitStack():
                 caller.execute("SELECT mayfly_reset()", prepare=True)
             caller.commit()
@@ -51,7 +52,8 @@ async def with_asyncpg():
                 for index, connection in enumerate(connections):
                     assert tuple(await connection.fetchrow(LOOK)) == (index + 1, "kept", "test")
                     assert await connection.fetchval(ADD.format("$1"), "new") == index + 2
-                await pool.execute(CHANGE)
+                if number % 3 == 0:
+                    await pool.execute(CHANGE)
                 assert await pool.fetchval("SELECT mayfly_reset($1)", None) == "test"
                 await pool.execute(f"NOTIFY news, '{number}'")
                 assert await asyncio.wait_for(heard.get(), 60) == str(number)
@@ -67,7 +69,7 @@ def with_sqlalchemy():
         for _ in range(3):
             stack.enter_context(engine.begin()).exec_driver_sql("SET app.tenant = 'kept'")
     with engine.connect() as reader:
-        for _ in range(ROUNDS):
+        for number in range(ROUNDS):
             assert tuple(reader.exec_driver_sql(LOOK).one()) == (1, "kept", "test")
             for index in range(3):
                 with engine.begin() as connection:
@@ -75,8 +77,9 @@ def with_sqlalchemy():
                     assert tuple(row) == (index + 1, "kept", "test")
                     added = connection.execute(sqlalchemy.text(ADD.format(":body")), {"body": "a"})
                     assert added.scalar() == index + 2
-            with engine.begin() as connection:
-                connection.exec_driver_sql("CREATE TABLE extra ()")
+            if number % 3 == 0:
+                with engine.begin() as connection:
+                    connection.exec_driver_sql("CREATE TABLE extra ()")
             with engine.begin() as connection:
                 connection.execute(sqlalchemy.select(sqlalchemy.func.mayfly_reset()))
 

@@ -290,6 +290,18 @@ TEST_CASE_FIXTURE(ReplacingServer, "a named database lasts until it is dropped")
   CHECK_CONTAINS(refusal_of(endpoint.with_database("test__" + std::string(58, 'x'))), "allows 63");
 }
 
+TEST_CASE_FIXTURE(GatewayServer, "one that was rewound is dropped under its sessions by force") {
+  const postgres::Endpoint named = endpoint.with_database(endpoint.database + "_2");
+  for (const char* drop : {"DROP DATABASE {} WITH (FORCE)", "SELECT mayfly_drop('{}')"}) {
+    Connection idle(named);
+    idle.query("SELECT mayfly_reset()");
+    CHECK(idle.query_value(add_row) == "2");
+    session.query(fmt::format(fmt::runtime(drop), named.database));
+    CHECK(error_of(idle, count_rows) != "");
+    CHECK(Connection(named).query_value(count_rows) == "1");
+  }
+}
+
 TEST_CASE_FIXTURE(EachServer, "each of several databases goes back to its own fixtures") {
   session.query(add_row);
   for (const char* name : {"reports", "reports__a"}) {
