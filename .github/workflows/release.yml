@@ -75,7 +75,7 @@ jobs:
           name: packages
       - uses: actions/setup-node@v4
         with:
-          node-version: 22
+          node-version: 26
           registry-url: ${{ vars.NPM_REGISTRY }}
       # The programs go first, so that the client depends only on names that are ours.
       - run: |

@@ -73,10 +73,6 @@ std::string to_lower(std::string_view text) {
   return lower;
 }
 
-bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
   std::string replaced;
   for (size_t at = text.find(from); at != std::string_view::npos; at = text.find(from)) {
@@ -95,7 +91,7 @@ std::string last_lines(std::string_view text, size_t count) {
 
 std::string shell_quote(std::string_view word) {
   const auto is_plain = [](char c) {
-    return is_alphanumeric(c) || contains("_-./:,@%+=", {&c, 1});
+    return is_alphanumeric(c) || std::string_view("_-./:,@%+=").contains(c);
   };
   if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain)) return std::string(word);
   return "'" + replace_all(word, "'", R"('\'')") + "'";
@@ -110,7 +106,7 @@ std::string shell_join(const std::vector<std::string>& words) {
 std::string percent_encode(std::string_view text) {
   std::string encoded;
   for (const char c : text) {
-    if (is_alphanumeric(c) || contains("-._~", {&c, 1})) {
+    if (is_alphanumeric(c) || std::string_view("-._~").contains(c)) {
       encoded += c;
     } else {
       encoded += fmt::format("%{:02X}", static_cast<unsigned char>(c));

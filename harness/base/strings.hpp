@@ -24,8 +24,6 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 /// ASCII letters only, whatever the locale.
 std::string to_lower(std::string_view text);
 
-bool contains(std::string_view text, std::string_view part);
-
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 
 /// The last `count` lines, without the final newline.

@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 #include <string>
+#include <utility>
 
 #include "base/stopwatch.hpp"
 
@@ -19,9 +20,9 @@ constexpr std::array phase_names{"lookup", "initdb", "seed", "snapshot", "copy",
 class Timings {
  public:
   /// Adds the time since the last call to `phase`.
-  void charge(Phase phase) { seconds_.at(static_cast<size_t>(phase)) += watch_.lap(); }
+  void charge(Phase phase) { seconds_.at(std::to_underlying(phase)) += watch_.lap(); }
 
-  [[nodiscard]] double of(Phase phase) const { return seconds_.at(static_cast<size_t>(phase)); }
+  [[nodiscard]] double of(Phase phase) const { return seconds_.at(std::to_underlying(phase)); }
   [[nodiscard]] double total() const {
     return std::accumulate(seconds_.begin(), seconds_.end(), 0.0);
   }

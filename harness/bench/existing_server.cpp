@@ -21,7 +21,7 @@ postgres::ConnectionKeywords keywords_from(const std::string& url) {
     }
     // The rest of the password would be taken for an address, and shown as one.
     const bool is_address = name == "host" || name == "port" ||
-                            (name == "dbname" && contains(url, "://") && contains(url, value));
+                            (name == "dbname" && url.contains("://") && url.contains(value));
     if (is_address && value.find('@', name == "host" ? 1 : 0) != std::string::npos) {
       throw Error("the URL has a stray @ or /; in a password, write them as %40 and %2F");
     }

@@ -81,7 +81,7 @@ std::string read_script(const fs::path& path) {
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   if (trim(text).empty()) throw Error("{} is empty; give a pgbench script", path.string());
   // pgbench would quietly stop reading at the first one.
-  if (contains(text, {"\0", 1})) throw Error("{} holds NUL bytes; save it as UTF-8", path.string());
+  if (text.contains({"\0", 1})) throw Error("{} holds NUL bytes; save it as UTF-8", path.string());
   return text;
 }
 
@@ -91,7 +91,7 @@ class Script : public Workload {
       : options_(std::move(options)),
         path_(path),
         text_(read_script(path)),
-        with_tables_(with_tables && contains(to_lower(text_), "pgbench_")) {}
+        with_tables_(with_tables && to_lower(text_).contains("pgbench_")) {}
 
   [[nodiscard]] results::WorkloadFacts facts() const override {
     return {"script", fmt::format("The pgbench script {}: {}{}", path_.filename().string(),

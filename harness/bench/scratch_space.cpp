@@ -52,7 +52,7 @@ postgres::ConnectionKeywords with_settings(postgres::ConnectionKeywords keywords
     std::string& options = keywords["options"];
     options += " -c ";
     for (const char c : name + "=" + value) {
-      if (contains("\\ \t\n\v\f\r", {&c, 1})) options += '\\';
+      if (std::string_view("\\ \t\n\v\f\r").contains(c)) options += '\\';
       options += c;
     }
   }

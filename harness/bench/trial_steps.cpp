@@ -11,7 +11,7 @@ void check_swept_setting(const std::string& name, postgres::Connection& session)
   const postgres::Rows rows =
       session.query("SELECT source FROM pg_settings WHERE lower(name) = $1", {name});
   // The server itself refuses any other unknown name.
-  if (rows.empty() && contains(name, ".")) {
+  if (rows.empty() && name.contains(".")) {
     throw Error(
         "the server has no setting {}; check the name, and that its library is in "
         "session_preload_libraries",

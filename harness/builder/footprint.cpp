@@ -111,7 +111,7 @@ class Tracker {
   void find_own_program() {
     const std::string& name = spec_.command.front();
     for (const auto& folder :
-         contains(name, "/") ? std::vector<fs::path>{""} : search_path(server_.environment)) {
+         name.contains("/") ? std::vector<fs::path>{""} : search_path(server_.environment)) {
       const std::string path = fs::path(result_.reads.folder) / folder / name;
       const Event found{Action::read, 0, probe::state_of(path), path};
       use(Read::Kind::path, found);

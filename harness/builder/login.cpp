@@ -85,7 +85,7 @@ bool fill_in_password(const snapshot::BlankPassword& blank, const postgres::Clus
   const fs::path name = fs::path(blank.roles_file).filename();
   const Fd file = open_file(cluster.data() / "global" / name, O_RDWR | O_NOFOLLOW);
   const std::string pages = read_tail(file.get());
-  if (!contains(pages, blank.verifier)) return false;
+  if (!pages.contains(blank.verifier)) return false;
   write_at(file.get(), replace_all(pages, blank.verifier, salted_verifier(login.password)), 0);
   return true;
 }

@@ -12,7 +12,7 @@ bool starts_with_any(std::string_view path, std::initializer_list<std::string_vi
 }
 
 bool contains_any(std::string_view path, std::initializer_list<std::string_view> parts) {
-  return std::ranges::any_of(parts, [&](auto part) { return contains(path, part); });
+  return std::ranges::any_of(parts, [&](auto part) { return path.contains(part); });
 }
 
 }  // namespace

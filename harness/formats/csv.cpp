@@ -29,7 +29,7 @@ std::span<const CsvField> CsvReader::next() {
   line_ = text_.line() + 1;
   const std::string_view line = next_line();
   if (line.empty()) return {};
-  if (dialect_.quotes && line.find('"') != npos) {
+  if (dialect_.quotes && line.contains('"')) {
     split_quoted(line);
   } else {
     split_bare(without_line_end(line));

@@ -59,7 +59,7 @@ void rule_out_bracketed_keys(std::string& text) {
     }
     const std::string_view code = trim(line.substr(0, line.find(" #")));
     starts_document = first == start && code == "---";
-    const bool is_key = first == start && code.ends_with(':') && !contains(code, ": ");
+    const bool is_key = first == start && code.ends_with(':') && !code.contains(": ");
     after_key = is_key ? start + code.size() : npos;
   }
   if (!changed.empty()) text = std::move(changed.append(text, copied));
@@ -273,9 +273,9 @@ class TreeBuilder : public YAML::EventHandler, public std::streambuf {
       const std::string_view text = rest.substr(0, rest.find('\n'));
       rest.remove_prefix(std::min(rest.size(), text.size() + 1));
       if (number + 1 < line) continue;
-      if (contains(text.substr(0, text.find_first_not_of(" \t")), "\t"))
+      if (text.substr(0, text.find_first_not_of(" \t")).contains("\t"))
         return "; indent with spaces, not tabs";
-      if (contains(text, "\xC2\xA0"))
+      if (text.contains("\xC2\xA0"))
         return "; replace the no-break space (U+00A0) with a plain one";
       if (text.starts_with("```")) return "; remove the ``` lines of the code fence";
     }

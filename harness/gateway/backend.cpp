@@ -42,7 +42,7 @@ std::string_view Backend::next_message() {
 Answer Backend::answer(std::string_view last) {
   Answer answer;
   std::vector<Row> rows;
-  for (char type = 0; last.find(type) == npos;) {
+  for (char type = 0; !last.contains(type);) {
     const std::string_view message = next_message();
     Reader reader(message.substr(header_size));
     type = message.front();

@@ -95,7 +95,7 @@ void with_client_errors(const char* missing, const std::function<void()>& work) 
 }
 
 void explain_missed_call(ErrorFields& error) {
-  if (error['C'] != "42883" || !contains(error['M'], "mayfly_")) return;
+  if (error['C'] != "42883" || !error['M'].contains("mayfly_")) return;
   error['H'] =
       "The gateway runs mayfly_reset(), mayfly_reset('STATE'), mayfly_save('STATE'), "
       "mayfly_keep('LABEL') and mayfly_drop('DATABASE') itself. Send the call as a statement of "

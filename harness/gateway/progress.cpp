@@ -79,7 +79,7 @@ void Progress::note_carried_transaction() {
 
 /// The same replies also come in the course of a simple query, which they do not end.
 void Progress::note_answer_to(std::string_view types) {
-  if (unanswered_.empty() || types.find(unanswered_.front()) == std::string_view::npos) return;
+  if (unanswered_.empty() || !types.contains(unanswered_.front())) return;
   do {
     unanswered_.pop_front();
   } while (!unanswered_.empty() && unanswered_.front() == request::copy_done);

@@ -1,5 +1,7 @@
 #include "gateway/requests.hpp"
 
+#include <utility>
+
 #include "base/characters.hpp"
 #include "base/strings.hpp"
 
@@ -246,7 +248,7 @@ Requests::Fate Requests::refuse(const ErrorFields& error) {
 
 void Requests::send_ready() {
   if (has_parts()) return;
-  client_.send(Writer(reply::ready).byte(static_cast<char>(link_.progress.status())).done());
+  client_.send(Writer(reply::ready).byte(std::to_underlying(link_.progress.status())).done());
 }
 
 void Requests::note_command_tag(std::string_view tag) {

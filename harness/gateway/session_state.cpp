@@ -255,8 +255,8 @@ std::vector<std::string> restore_state(Backend& backend, const SessionState& sta
       // A name with a dot may be an extension's setting that this session never set, and may not.
       const std::string sql = fmt::format(
           "SELECT pg_catalog.set_config($1, $2, {}){}", is_local,
-          contains(name, ".") ? " WHERE pg_catalog.current_setting($1, true) IS DISTINCT FROM $2"
-                              : "");
+          name.contains(".") ? " WHERE pg_catalog.current_setting($1, true) IS DISTINCT FROM $2"
+                             : "");
       backend.peer().send(statement_messages(marked(sql), {name, value}));
       steps.push_back("the setting " + name);
     }

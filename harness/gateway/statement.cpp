@@ -79,7 +79,7 @@ std::optional<Call::Argument> take_constant(Tokens& tokens) {
   const std::string plain = replace_all(text, "''", "'");
   if (!has_escapes) return Call::Argument{plain};
   // Drivers that quote a parameter themselves escape only the backslash.
-  if (contains(replace_all(plain, "\\\\", ""), "\\")) return std::nullopt;
+  if (replace_all(plain, "\\\\", "").contains("\\")) return std::nullopt;
   return Call::Argument{replace_all(plain, "\\\\", "\\")};
 }
 

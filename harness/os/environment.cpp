@@ -44,7 +44,7 @@ std::vector<fs::path> search_path(const Environment& environment) {
 }
 
 std::optional<fs::path> find_program(const std::string& name, const Environment& environment) {
-  if (contains(name, "/")) return name;
+  if (name.contains("/")) return name;
   std::optional<fs::path> not_executable;
   for (const auto& folder : search_path(environment)) {
     fs::path candidate = folder / name;

@@ -65,7 +65,7 @@ std::uint64_t free_memory() {
       labelled_number(try_read_file("/proc/meminfo").value_or(""), "MemAvailable:");
   std::uint64_t room = available ? *available * 1024 : UINT64_MAX;
   for (const auto& line : split(try_read_file("/proc/self/cgroup").value_or(""), '\n')) {
-    const bool version1 = contains(line, ":memory:");
+    const bool version1 = line.contains(":memory:");
     if (!version1 && !line.starts_with("0::")) continue;
     const std::string mount = version1 ? "/sys/fs/cgroup/memory" : "/sys/fs/cgroup";
     for (fs::path group = line.substr(line.find('/'));; group = group.parent_path()) {

@@ -37,7 +37,7 @@ std::vector<std::string> displaced_variables(const Environment& variables) {
     const auto pattern = outer.find(name);
     // A constant that has another value by now was set by the user. No command works without PATH.
     const bool is_outer = pattern != outer.end() && name != "PATH" &&
-                          (pattern->second == value || contains(pattern->second, "{"));
+                          (pattern->second == value || pattern->second.contains("{"));
     if (!variables.contains(name) &&
         (is_outer || name == seeding_variable || !steered.contains(name)))
       names.push_back(name);

@@ -10,7 +10,7 @@ namespace mayfly::postgres {
 namespace {
 
 std::string url_host(const std::string& host) {
-  const bool ipv6 = !host.starts_with('/') && contains(host, ":");
+  const bool ipv6 = !host.starts_with('/') && host.contains(":");
   return ipv6 ? "[" + host + "]" : percent_encode(host);
 }
 

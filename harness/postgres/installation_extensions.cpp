@@ -32,7 +32,7 @@ bool has_conda_extension_package(const Installation& installation, const std::st
   const fs::path records = installation.bin.parent_path() / "conda-meta";
   return std::ranges::any_of(list_names(records), [&](const std::string& record) {
     return record.substr(0, record.rfind('-', record.rfind('-') - 1)) == package &&
-           contains(read_file(records / record), ".control\"");
+           read_file(records / record).contains(".control\"");
   });
 }
 

@@ -185,7 +185,7 @@ bool Installation::is_packaged_code(const fs::path& file) const {
   const fs::path folder = file.parent_path();
   const std::string name = file.filename();
   const bool is_code = folder == bin ? name == "psql" || name.starts_with("pg_")
-                                     : folder == prefix / "lib" && contains(name, ".so");
+                                     : folder == prefix / "lib" && name.contains(".so");
   return is_code && FileIdentities(prefix).is_from_conda(file);
 }
 

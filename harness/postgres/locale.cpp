@@ -28,9 +28,9 @@ std::string normalised(std::string_view charset) {
 std::optional<std::string> compile_missing_locale(const std::string& name, const fs::path& folder) {
   if (host_has_locale(name)) return std::nullopt;
   // A name is LANGUAGE.CHARSET@MODIFIER, and its definition is the file LANGUAGE@MODIFIER.
-  const std::string modifier = contains(name, "@") ? name.substr(name.find('@')) : "";
+  const std::string modifier = name.contains("@") ? name.substr(name.find('@')) : "";
   const auto parts = split(name.substr(0, name.find('@')), '.');
-  if (parts.size() != 2 || contains(name, "/")) {
+  if (parts.size() != 2 || name.contains("/")) {
     throw Error(
         "--locale: there is no locale {}; give one such as en_US.UTF-8 (`locale -a` lists those of "
         "this machine)",

@@ -9,7 +9,7 @@ std::string quote_identifier(std::string_view name) {
 }
 
 std::string quote_literal(std::string_view text) {
-  const std::string opening = contains(text, "\\") ? " E'" : "'";
+  const std::string opening = text.contains("\\") ? " E'" : "'";
   return opening + replace_all(replace_all(text, "\\", "\\\\"), "'", "''") + "'";
 }
 

@@ -47,7 +47,7 @@ bool tells_of_no_room(std::string_view text) {
   // A write that half fits has no errno, only the hint. The SQLSTATE is for a translated log.
   constexpr std::array signs{"No space left on device", "Disk quota exceeded",
                              "Check free disk space", "] 53100 "};
-  return std::any_of(signs.begin(), signs.end(), [&](auto sign) { return contains(text, sign); });
+  return std::any_of(signs.begin(), signs.end(), [&](auto sign) { return text.contains(sign); });
 }
 
 /// Makes the limits on connections leave room for mayfly's own. A value that is no number is left
@@ -110,7 +110,7 @@ Server::Server(Cluster cluster, ServerOptions options)
       socket_path_(cluster_.sockets()),
       log_(open_file(cluster_.folder / "server.log", O_RDWR | O_CREAT | O_TRUNC | O_APPEND)) {
   // A socket's path is short, and libpq reads a comma in it as a list.
-  if (socket_path_.size() > longest_socket_folder || contains(socket_path_, ",")) {
+  if (socket_path_.size() > longest_socket_folder || socket_path_.contains(",")) {
     socket_path_ = fmt::format("/proc/{}/fd/{}", getpid(), sockets_.get());
   }
   const Network& network = options_.network;
@@ -242,7 +242,7 @@ std::string Server::log_excerpt() const {
   const auto from = [&](std::initializer_list<std::string_view> signs) {
     return std::find_if(lines.begin(), lines.end(), [&](const std::string& line) {
       return std::any_of(signs.begin(), signs.end(),
-                         [&](auto sign) { return contains(line, sign); });
+                         [&](auto sign) { return line.contains(sign); });
     });
   };
   if (const auto crash = from({"PANIC:", "was terminated by signal"}); crash != lines.end()) {
@@ -263,13 +263,13 @@ bool Server::ran_out_of_room() const {
 std::string Server::failure(std::string_view what, const ExitStatus& status) const {
   const std::string log = log_excerpt();
   std::string_view remedy;
-  if (contains(log, "Address already in use")) {
+  if (log.contains("Address already in use")) {
     remedy = "\nChoose another --port, or leave it out to get a free one.";
-  } else if (contains(log, "file descriptors") || contains(log, "Too many open files")) {
+  } else if (log.contains("file descriptors") || log.contains("Too many open files")) {
     remedy = "\nRaise the limit on open files (ulimit -n).";
-  } else if (contains(log, "parameter \"") || contains(log, "could not access file")) {
+  } else if (log.contains("parameter \"") || log.contains("could not access file")) {
     remedy = "\nCheck the settings given with -c or in mayfly.yaml.";
-  } else if (status.signal == SIGKILL || contains(log, "by signal 9")) {
+  } else if (status.signal == SIGKILL || log.contains("by signal 9")) {
     remedy = "\nIf memory ran out, --storage disk needs less of it.";
   }
   return fmt::format("PostgreSQL {} {}. Its log says:\n{}{}", what, status.describe(), log, remedy);

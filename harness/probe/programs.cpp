@@ -50,7 +50,7 @@ class ElfNames {
 };
 
 bool has_name(const std::string& table, const std::string& name) {
-  return contains(table, name + '\0');
+  return table.contains(name + '\0');
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/timings.hpp"
@@ -32,7 +33,7 @@ struct Origin {
 using StartupParts = std::map<std::string, double>;
 
 inline double seconds_in(const StartupParts& parts, Phase phase) {
-  const auto found = parts.find(phase_names.at(static_cast<size_t>(phase)));
+  const auto found = parts.find(phase_names.at(std::to_underlying(phase)));
   return found == parts.end() ? 0 : found->second;
 }
 

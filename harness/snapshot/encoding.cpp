@@ -147,7 +147,7 @@ std::string read_checked_index(int file) {
 }
 
 void check_path(const std::string& path) {
-  if (path.starts_with('/') || path.starts_with("..") || contains(path, "/..")) {
+  if (path.starts_with('/') || path.starts_with("..") || path.contains("/..")) {
     throw DamagedSnapshot("it names a file outside the data directory");
   }
 }

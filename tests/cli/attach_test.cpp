@@ -147,7 +147,7 @@ TEST_CASE_FIXTURE(Attaching, "with --keep-on-failure, a failed test's database o
                "--keep-on-failure", test})
               .status <= 1);
     CHECK(client.finish() == 0);
-    CHECK(contains(client.errors(), "open: ") == !is_clean());
+    CHECK(client.errors().contains("open: ") == !is_clean());
   }
   CHECK(list_names(storage()).size() == 1);
 }

@@ -34,7 +34,7 @@ TEST_CASE_FIXTURE(Bench, "TPC-B runs on the four variants, each as its name says
                            "Break-even", "balances added up"}) {
     CHECK_CONTAINS(text, part);
   }
-  CHECK(!contains(text, "\033"));
+  CHECK(!text.contains("\033"));
   int index = 0;
   for (const std::string name : {"disk-durable", "tmpfs-durable", "disk", "tmpfs"}) {
     const std::string variant = fmt::format("/variants/{}/", index++);
@@ -85,8 +85,8 @@ TEST_CASE_FIXTURE(Bench, "a script runs on the fixtures, and its slowest stateme
   CHECK(at("/variants/0/statements/1/text") == "select pg_sleep(length) from naps;");
   CHECK(at("/variants/0/top_statements/0/text") == "select pg_sleep(length) from naps");
   CHECK(at("/variants/0/top_statements/0/calls") == "3");
-  CHECK(!contains(at("/variants/0/top_statements"), "pg_attribute"));
-  CHECK(!contains(at("/variants/0/settings"), "pg_stat_statements"));
+  CHECK(!at("/variants/0/top_statements").contains("pg_attribute"));
+  CHECK(!at("/variants/0/settings").contains("pg_stat_statements"));
 }
 
 TEST_CASE_FIXTURE(Bench, "a script that fails is not timed") {
@@ -123,7 +123,7 @@ TEST_CASE_FIXTURE(Bench, "options that cannot apply are refused before any work"
            {"--html a --json ./a", "is named twice"}}) {
     const std::string errors = failure(options);
     CHECK_CONTAINS(errors, message);
-    CHECK(!contains(errors, "preparing"));
+    CHECK(!errors.contains("preparing"));
   }
 }
 

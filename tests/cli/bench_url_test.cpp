@@ -29,7 +29,7 @@ TEST_CASE_FIXTURE(Existing,
     sql "select * from pgbench_accounts, pgbench_history"; leftovers; grep -l hunter2 out.*)sh",
                                     {"--user=app", "--no-superuser"});
   CHECK_MESSAGE(outcome.output == "1|42|7\n0\n", outcome.errors);
-  CHECK(!contains(outcome.errors, "hunter2"));
+  CHECK(!outcome.errors.contains("hunter2"));
   CHECK(json("out.json", "/variants/0/trials/0/transactions") == "20");
   CHECK(json("out.json", "/server").starts_with("127.0.0.1:"));
 }
@@ -92,7 +92,7 @@ TEST_CASE_FIXTURE(Existing, "the schema goes after any signal, and no process sh
   CHECK_MESSAGE(outcome.output == "130\n143\n137\n", outcome.errors);
   CHECK(outcome.status == 0);
   CHECK_CONTAINS(read_file(path() / "arguments"), "pgbench");
-  CHECK(!contains(read_file(path() / "arguments"), "hunter2"));
+  CHECK(!read_file(path() / "arguments").contains("hunter2"));
 }
 
 TEST_CASE_FIXTURE(Existing, "top statements need the extension, and count only the run") {
@@ -120,7 +120,7 @@ TEST_CASE_FIXTURE(Existing,
   CHECK(outcome.output == "0\n125\n125\n125\n125\n");
   CHECK_CONTAINS(outcome.errors, "password authentication failed");
   CHECK_CONTAINS(outcome.errors, "write them as %40 and %2F");
-  CHECK(!contains(outcome.errors, "hunter2"));
+  CHECK(!outcome.errors.contains("hunter2"));
 }
 
 }  // namespace

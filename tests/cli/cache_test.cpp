@@ -137,7 +137,7 @@ TEST_CASE_FIXTURE(Project, "root leaves the cache in a user's home alone") {
   REQUIRE(chown((path() / "home").c_str(), 65534, 65534) == 0);
   const std::string list =
       "unset MAYFLY_CACHE_DIR XDG_CACHE_HOME; HOME=$PWD/home mayfly cache list";
-  CHECK_FALSE(contains(shell(list).output, path().string()));
+  CHECK_FALSE(shell(list).output.contains(path().string()));
   REQUIRE(chown((path() / "home").c_str(), 0, 0) == 0);
   CHECK_CONTAINS(shell(list).output, (path() / "home/.cache/mayfly").string());
 }

@@ -9,7 +9,7 @@ struct Timed : Cached {
     write("mayfly.yaml", "fixtures: " + fixtures);
     const Outcome outcome = mayfly({"run", "true"});
     REQUIRE_MESSAGE(outcome.status == 0, outcome.errors);
-    REQUIRE_MESSAGE(!contains(outcome.errors, "every time"), outcome.errors);
+    REQUIRE_MESSAGE(!outcome.errors.contains("every time"), outcome.errors);
     const auto newest = snapshot::Cache({cache}).entries().front();
     return snapshot::Cache::manifest_of(newest).value().provenance.clock.has_value();
   }

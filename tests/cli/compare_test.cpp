@@ -17,7 +17,7 @@ TEST_CASE_FIXTURE(Project, "each trial of compare has a new, seeded server of it
         "mayfly run --fixture seed.sql --password PASSWORD -c work_mem=2MB -- sh suite");
   CHECK(json_value(outcome.output, "/complete") == "true");
   for (const char* hidden : {"chatter", "hunter2"})
-    CHECK(!contains(outcome.output + outcome.errors, hidden));
+    CHECK(!(outcome.output + outcome.errors).contains(hidden));
 }
 
 TEST_CASE_FIXTURE(Project, "the peak room counts what the command has removed again") {

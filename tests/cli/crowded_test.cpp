@@ -54,7 +54,7 @@ TEST_CASE_FIXTURE(Project, "a client that waits at a fixed port never sees half 
       try {
         return client.emplace(endpoint).is_open();
       } catch (const Error& error) {
-        REQUIRE_FALSE_MESSAGE(contains(error.what(), "base/"), error.what());
+        REQUIRE_FALSE_MESSAGE(std::string_view(error.what()).contains("base/"), error.what());
         return false;
       }
     }));
@@ -96,7 +96,7 @@ TEST_CASE_FIXTURE(Project, "the cache never holds the password") {
   write("seed.sql", "create table t ()");
   CHECK(query("select 1", {"--fixture=seed.sql", "--password=hunter2hunter2"}) == "1");
   for (const auto& name : list_names(cache)) {
-    CHECK_FALSE(contains(read_file(cache / name), "hunter2"));
+    CHECK_FALSE(read_file(cache / name).contains("hunter2"));
   }
 }
 

@@ -65,10 +65,10 @@ TEST_CASE("every command and option of --help is in the docs") {
   for (const auto& page : pages()) manual += read_file(page);
   for (const auto& command : cli::all_commands()) {
     CHECK_MESSAGE(
-        (contains(manual, "mayfly " + command.name) || contains(manual, "`" + command.name)),
+        (manual.contains("mayfly " + command.name) || manual.contains("`" + command.name)),
         command.name);
     for (const auto& option : command.options) {
-      CHECK_MESSAGE(contains(manual, "--" + option.name), option.name);
+      CHECK_MESSAGE(manual.contains("--" + option.name), option.name);
     }
   }
 }

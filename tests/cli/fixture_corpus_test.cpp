@@ -112,7 +112,7 @@ TEST_CASE_FIXTURE(Corpus, "LDBC's CSV files, whose headings are not column names
     }
     steps.push_back(
         fmt::format("csv: @{}\n  table: {}", split(line, '\'')[1], split(line, ' ')[1]));
-    if (contains(line, "("))
+    if (line.contains("("))
       steps.back() += fmt::format("\n  columns: [{}]", split(split(line, '(')[1], ')')[0]);
   }
   write("rest.sql", rest);

@@ -60,7 +60,7 @@ TEST_CASE_FIXTURE(Killed, "a signal during seeding leaves nothing, and no snapsh
   write("slow.sql", "set application_name = slow; copy (select) to program 'sleep 600'");
   check_each_signal(command("run", {"--fixture", "slow.sql", "--", "true"}),
                     [&] { return has_process("sleep 600"); });
-  CHECK_FALSE(contains(mayfly({"cache", "list"}).output, "slow.sql"));
+  CHECK_FALSE(mayfly({"cache", "list"}).output.contains("slow.sql"));
 }
 
 TEST_CASE_FIXTURE(Killed, "a signal during packing, copying or teardown leaves nothing") {
@@ -70,7 +70,7 @@ TEST_CASE_FIXTURE(Killed, "a signal during packing, copying or teardown leaves n
   const auto waiting = command("run", {"--fixture=big.sql", "--", "sleep", "606"});
   REQUIRE(query("select 1") == "1");
   check_each_signal(waiting, [&] {
-    return contains(join(list_names(cache), " "), ".partial") || has_process("sleep 606");
+    return join(list_names(cache), " ").contains(".partial") || has_process("sleep 606");
   });
 
   REQUIRE(query("select count(*) from big", {"--fixture=big.sql"}) == "70000");
@@ -186,7 +186,7 @@ TEST_CASE_FIXTURE(Killed,
       shell("exec 7>passed; " + shell_join(command("run", {"psql", "-XAtc", R"sql(
           create temp table t (n text); copy t from program 'ls -l /proc/self/fd/'; table t)sql"})));
   CHECK_CONTAINS(outcome.output, "server.log");
-  CHECK_FALSE(contains(outcome.output, "passed"));
+  CHECK_FALSE(outcome.output.contains("passed"));
 }
 
 TEST_CASE_FIXTURE(Killed, "a child that still holds a connection is ended") {
@@ -305,7 +305,7 @@ TEST_CASE_FIXTURE(Killed, "a killed postmaster leaves no busy backend") {
   REQUIRE(eventually([&] {
     const auto all = processes();
     return std::any_of(all.begin(), all.end(),
-                       [](const auto& p) { return contains(p.second, ") DO"); });
+                       [](const auto& p) { return p.second.contains(") DO"); });
   }));
   kill(postmaster(), SIGKILL);
   write("killed", "");

@@ -10,7 +10,7 @@ TEST_CASE_FIXTURE(ServiceProject, "--log copies the server's log to a file or st
   write("pg.log", "of an earlier run");
   CHECK(shell("mayfly run --log pg.log" + fail).errors.empty());
   CHECK_CONTAINS(read_file(path() / "pg.log"), logged);
-  CHECK_FALSE(contains(read_file(path() / "pg.log"), "earlier run"));
+  CHECK_FALSE(read_file(path() / "pg.log").contains("earlier run"));
 
   write("sub/mayfly.yaml", "log: '-'");
   const Outcome outcome = shell("mayfly run --config sub/mayfly.yaml" + fail);

@@ -21,7 +21,7 @@ struct Installed : ServiceProject {
 
   [[nodiscard]] Outcome configure(const std::string& tests) const {
     write("CMakeLists.txt",
-          "cmake_minimum_required(VERSION 3.22)\nproject(p NONE)\nenable_testing()\n"
+          "cmake_minimum_required(VERSION 4.4)\nproject(p NONE)\nenable_testing()\n"
           "find_package(mayfly 0.1 REQUIRED)\n" +
               tests);
     return run({"cmake", "-B", "build", "-G", "Ninja"});

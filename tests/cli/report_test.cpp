@@ -78,16 +78,16 @@ TEST_CASE("a result with values changed renders or is refused") {
   for (int i = 0; i < 300; ++i) {
     auto changed = lines;
     std::string& line = changed[random() % changed.size()];
-    if (!contains(line, "\": ")) continue;
+    if (!line.contains("\": ")) continue;
     line = line.substr(0, line.find("\": ") + 3) + values[random() % values.size()] +
            (line.ends_with(',') ? "," : "");
     try {
       const std::string html =
           results::render_html(results::report(parse_result(join(changed, "\n"))));
-      CHECK_MESSAGE(!contains(html.substr(html.find("<body>")), "nan"), line);
+      CHECK_MESSAGE(!html.substr(html.find("<body>")).contains("nan"), line);
       ++rendered;
     } catch (const Error& error) {
-      CHECK(!contains(error.what(), "json.exception"));
+      CHECK(!std::string_view(error.what()).contains("json.exception"));
     }
   }
   CHECK(rendered > 50);

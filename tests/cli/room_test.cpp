@@ -102,7 +102,7 @@ TEST_CASE_FIXTURE(Cramped, "a full storage is known by its SQLSTATE, whatever th
                    fmt::format("do $$begin raise 'voll' using errcode = '{}'; end$$", state)});
   };
   CHECK_CONTAINS(failure("disk_full").errors, "is full; ");
-  CHECK_FALSE(contains(failure("out_of_memory").errors, "is full; "));
+  CHECK_FALSE(failure("out_of_memory").errors.contains("is full; "));
 }
 
 TEST_CASE_FIXTURE(Cramped,
@@ -114,7 +114,7 @@ TEST_CASE_FIXTURE(Cramped,
         with_tmpfs(tmpfs.path(), size, command("run", {"--storage=tmpfs", "sh", "-c", script}));
     if (!outcome) return;
     CHECK(outcome->status != 0);
-    CHECK_MESSAGE(contains(outcome->errors, "is full; enlarge it") == (size != "0"),
+    CHECK_MESSAGE(outcome->errors.contains("is full; enlarge it") == (size != "0"),
                   outcome->errors);
   }
 }
@@ -129,7 +129,7 @@ TEST_CASE_FIXTURE(Cramped, "a full cache disk costs a line, not the run") {
     const auto outcome = with_tmpfs(path() / "cache", size, count);
     if (!outcome) return;
     CHECK_MESSAGE(outcome->output.starts_with("500000\n"), outcome->errors);
-    CHECK_FALSE(contains(outcome->output, ".partial"));
+    CHECK_FALSE(outcome->output.contains(".partial"));
     CHECK_CONTAINS(outcome->errors, "No space left");
   }
 }
@@ -147,7 +147,7 @@ TEST_CASE_FIXTURE(Cramped,
 TEST_CASE_FIXTURE(Cramped, "a memory limit below the tmpfs's size counts as its room") {
   std::string own;
   for (const auto& line : split(read_file("/proc/self/cgroup"), '\n')) {
-    if (contains(line, ":memory:")) own = "/sys/fs/cgroup/memory" + line.substr(line.find('/'));
+    if (line.contains(":memory:")) own = "/sys/fs/cgroup/memory" + line.substr(line.find('/'));
     if (line.starts_with("0::") && own.empty()) own = "/sys/fs/cgroup" + line.substr(3);
   }
   REQUIRE(query("select 1") == "1");

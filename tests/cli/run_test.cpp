@@ -42,7 +42,7 @@ TEST_CASE_FIXTURE(Project, "mayfly dies of a signal exactly when the command did
 
 TEST_CASE_FIXTURE(Project, "a command that never connected is pointed out") {
   const auto says_so = [&](const std::string& option, const std::string& script) {
-    return contains(mayfly({"run", option, "sh", "-c", script}).errors, "sh never connected");
+    return mayfly({"run", option, "sh", "-c", script}).errors.contains("sh never connected");
   };
   for (const char* option : {"--storage=auto", "--socket", "--gateway"}) {
     CAPTURE(option);

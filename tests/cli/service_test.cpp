@@ -92,8 +92,8 @@ TEST_CASE_FIXTURE(ServiceProject, "the password is its owner's alone") {
   CHECK(fs::status(state()).permissions() == fs::perms::owner_all);
   CHECK(fs::status(state() / list_names(state()).at(0)).permissions() ==
         (fs::perms::sticky_bit | fs::perms::owner_read | fs::perms::owner_write));
-  CHECK_FALSE(contains(read_file("/proc/" + status("pid") + "/cmdline"), "sesame"));
-  CHECK_FALSE(contains(mayfly({"status", "--format", "json"}).output, "sesame"));
+  CHECK_FALSE(read_file("/proc/" + status("pid") + "/cmdline").contains("sesame"));
+  CHECK_FALSE(mayfly({"status", "--format", "json"}).output.contains("sesame"));
   CHECK_CONTAINS(mayfly({"env"}).output, "PGPASSWORD=sesame\n");
 }
 

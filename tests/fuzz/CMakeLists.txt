@@ -1,6 +1,6 @@
 # libFuzzer targets for the parsers, one for each source file here. tests/fuzz/run builds and runs them.
 if(NOT CMAKE_CXX_COMPILER_ID MATCHES Clang)
-  message(FATAL_ERROR "MAYFLY_FUZZ needs clang; set CXX=clang++ in a new build folder")
+  message(FATAL_ERROR "MAYFLY_FUZZ needs clang; set CXX=clang++-22 in a new build folder")
 endif()
 
 target_compile_options(mayfly_core PUBLIC -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)

@@ -10,7 +10,7 @@ void fuzz(std::string_view input) {
   if (const auto version = fixture::leading_version(input)) require(*version >= fixture::Version());
   if (const auto parsed = fixture::flyway_name(name.stem)) require(parsed->prefix == name.stem[0]);
   require(fixture::marker_of(fixture::MigrationTool::goose, input) == fixture::Marker::none ||
-          input.find("--") != std::string_view::npos);
+          input.contains("--"));
 }
 
 }  // namespace mayfly

@@ -142,7 +142,7 @@ std::string portrait(const sandbox::Sandbox& sandbox, const std::string& name) {
   // pg_dump lists a policy's roles in the order in which they happen to be stored.
   const std::string text = replace_all(dump.output, " TO reader, keeper ", " TO keeper, reader ");
   auto lines = split(replace_all(text, name, "test"), '\n');
-  std::erase_if(lines, [](const std::string& line) { return contains(line, "restrict "); });
+  std::erase_if(lines, [](const std::string& line) { return line.contains("restrict "); });
 
   postgres::Connection connection(endpoint);
   connection.query(R"(

@@ -71,8 +71,13 @@ make_deb() {
     return
   fi
   quietly "$root/provisioning/install-packages" dpkg-dev file
-  quietly "$root/provisioning/build" mayfly
-  quietly cpack -G DEB --config "$root/build/CPackConfig.cmake" -B "$work/cpack"
+  quietly xargs -a "$root/provisioning/build-packages.txt" "$root/provisioning/install-packages"
+  # With Debian's own tools, as in a guest. Leaving out the optimiser saves minutes.
+  local build=$root/build/older
+  PATH=/usr/bin:/bin quietly cmake -S "$root" -B "$build" -G Ninja -DMAYFLY_OLDER_TOOLS=ON \
+    -DMAYFLY_TESTS=OFF -DCMAKE_BUILD_TYPE=None
+  PATH=/usr/bin:/bin quietly cmake --build "$build" --parallel "$(nproc)"
+  PATH=/usr/bin:/bin quietly cpack -G DEB --config "$build/CPackConfig.cmake" -B "$work/cpack"
   mv "$work"/cpack/mayfly*.deb "$work/mayfly.deb"
 }
 

@@ -74,8 +74,8 @@ bool eventually(const std::function<bool()>& condition);
 }  // namespace mayfly::testing
 
 /// Shows the whole text if the part is not in it.
-#define CHECK_CONTAINS(text, part)                                   \
-  do {                                                               \
-    const std::string& whole_text = std::string(text);               \
-    CHECK_MESSAGE(::mayfly::contains(whole_text, part), whole_text); \
+#define CHECK_CONTAINS(text, part)                        \
+  do {                                                    \
+    const std::string& whole_text = std::string(text);    \
+    CHECK_MESSAGE(whole_text.contains(part), whole_text); \
   } while (false)

@@ -14,7 +14,7 @@ using Shape = ConfigKey::Shape;
 
 const std::string& to_text(Value value) {
   if (value.text.empty()) throw Error("the value is empty; give one, or leave the option out");
-  if (contains(value.text, {"\0", 1})) throw Error("the value holds a NUL character");
+  if (value.text.contains({"\0", 1})) throw Error("the value holds a NUL character");
   return value.text;
 }
 
@@ -80,7 +80,7 @@ void set_variable(Config& config, Value value) {
 void set_postgres(Config& config, Value value) {
   const bool is_version = to_text(value).find_first_not_of("0123456789.") == std::string::npos &&
                           !value.text.starts_with('.');
-  if (is_version && contains(value.text, ".")) {
+  if (is_version && value.text.contains(".")) {
     throw Error("give the major version alone: {}", split(value.text, '.').front());
   }
   config.sandbox.spec.postgres = is_version ? value.text : fs::absolute(value.path()).string();

@@ -16,7 +16,7 @@ using Node = const formats::YamlNode&;
 std::string to_text(Node node) {
   if (node.kind > formats::YamlNode::Kind::scalar)
     throw Error("expected one value; put it in quotes");
-  if (contains(node.text(), {"\0", 1})) throw Error("the value holds a NUL character");
+  if (node.text().contains({"\0", 1})) throw Error("the value holds a NUL character");
   return std::string(node.text());
 }
 
@@ -45,8 +45,7 @@ void set_sql(Spec spec, Node node) {
   spec.kind = StepKind::sql;
   spec.sql = to_filled(node);
   // No statement is a lone file name.
-  if (spec.sql.find_first_of(" \t\n") == std::string::npos &&
-      contains(to_lower(spec.sql), ".sql")) {
+  if (spec.sql.find_first_of(" \t\n") == std::string::npos && to_lower(spec.sql).contains(".sql")) {
     spec.kind = StepKind::path;
     spec.sql.clear();
     set_path(spec, node);
@@ -85,7 +84,7 @@ void set_header(Spec spec, Node node) {
 void set_delimiter(Spec spec, Node node) {
   const std::string text =
       is_one_of(to_lower(to_text(node)), {"tab", "\\t"}) ? "\t" : to_text(node);
-  if (text.size() != 1 || contains("\"\r\n", text))
+  if (text.size() != 1 || std::string_view("\"\r\n").contains(text))
     throw Error("give one character in quotes, such as '|', or tab");
   spec.rows.delimiter = text[0];
 }
@@ -169,7 +168,7 @@ std::string plain_key(const formats::YamlNode& key) {
 void refuse_key(const formats::YamlFile& file, const formats::YamlNode& key,
                 const std::vector<std::string>& known) {
   const std::string_view name = key.text().substr(0, 100);
-  if (contains(name, "\u00A0"))
+  if (name.contains("\u00A0"))
     throw Error("{}: replace the no-break space (U+00A0) with a plain one", file.where(key));
   throw Error("{}: unknown key '{}'; did you mean '{}'?", file.where(key), name,
               nearest_word(to_lower(name), known));

@@ -33,14 +33,14 @@ std::string sh_line(const std::string& name, const std::string& value) {
 }
 
 bool needs_escapes(std::string_view value) {
-  return has_any(value, "'\r") || contains(value, "\\\\") || value.ends_with('\\');
+  return has_any(value, "'\r") || value.contains("\\\\") || value.ends_with('\\');
 }
 
 std::string dotenv_line(const std::string& name, const std::string& value) {
   if (!is_name(name, ".")) refuse(name, "dotenv", "that is no name in a .env file");
   if (!needs_escapes(value)) return fmt::format("{}={}\n", name, shell_quote(value));
   // People feed these files to a shell too, and only a shell would remove a backslash before it.
-  if (contains(value, "`")) refuse(name, "dotenv", "it has a backtick and needs double quotes");
+  if (value.contains("`")) refuse(name, "dotenv", "it has a backtick and needs double quotes");
   std::string escaped;
   for (const char c : value) {
     if (has_any("\\\"$\r", {&c, 1})) escaped += '\\';
@@ -50,7 +50,7 @@ std::string dotenv_line(const std::string& name, const std::string& value) {
 }
 
 bool dotenv_readers_agree(std::string_view value) {
-  return needs_escapes(value) ? !has_any(value, "\\\"$") : !contains(value, "${");
+  return needs_escapes(value) ? !has_any(value, "\\\"$") : !value.contains("${");
 }
 
 /// A reader that stumbles over a value may swallow the lines after it, so such values go last.
@@ -67,7 +67,7 @@ std::string github_line(const std::string& name, const std::string& value) {
   if (!is_name(name, ".-")) refuse(name, "github", "that is no name in GITHUB_ENV");
   if (!has_any(value, "\n\r")) return fmt::format("{}={}\n", name, value);
   std::string delimiter = "EOF";
-  while (contains(value, delimiter)) delimiter += '_';
+  while (value.contains(delimiter)) delimiter += '_';
   return fmt::format("{0}<<{1}\n{2}\n{1}\n", name, delimiter, value);
 }
 

@@ -14,12 +14,12 @@ struct Candidates {
 };
 
 Candidates candidates_for(const std::string& shown) {
-  if (contains(shown, "COMMAND")) return {Candidates::command};
-  if (contains(shown, "DIR")) return {Candidates::folder};
-  if (contains(shown, "FILE") || contains(shown, "PATH") || contains(shown, ".json")) {
+  if (shown.contains("COMMAND")) return {Candidates::command};
+  if (shown.contains("DIR")) return {Candidates::folder};
+  if (shown.contains("FILE") || shown.contains("PATH") || shown.contains(".json")) {
     return {Candidates::file};
   }
-  if (!contains(shown, "|") || shown != to_lower(shown)) return {};
+  if (!shown.contains("|") || shown != to_lower(shown)) return {};
   return {Candidates::choice,
           replace_all(replace_all(replace_all(shown, "[", ""), "]", ""), "|", " ")};
 }

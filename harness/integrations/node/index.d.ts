@@ -1,4 +1,7 @@
-export interface Database {
+/// <reference lib="esnext.disposable" />
+
+/** `await using` releases it at the end of the block. */
+export interface Database extends AsyncDisposable {
   name: string;
   url: string;
   host: string;

@@ -15,6 +15,7 @@ async function freshDatabase(origin = {}) {
     reset: async (state) => void (await database.reset(state)),
     save: (state) => database.save(state),
     release: () => database.release(),
+    [Symbol.asyncDispose]: () => database.release(),
   };
 }
 

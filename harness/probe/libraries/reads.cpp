@@ -30,8 +30,7 @@ char* find_variable(std::string_view name) {
 
 int note_library(dl_phdr_info* library, size_t /*size*/, void* /*data*/) {
   const std::string_view path = library->dlpi_name;
-  if (path.find('/') != std::string_view::npos && !path.starts_with("/usr/lib") &&
-      !path.starts_with("/lib")) {
+  if (path.contains('/') && !path.starts_with("/usr/lib") && !path.starts_with("/lib")) {
     note_path(Action::look, AT_FDCWD, library->dlpi_name);
   }
   return 0;

@@ -67,8 +67,7 @@ class FullPath {
 
   [[nodiscard]] bool is_logged() const {
     const std::string_view folder = unlogged_folder.data();
-    return size_ > 0 && (folder.empty() || !text().starts_with(folder) ||
-                         text().find("/..") != std::string_view::npos);
+    return size_ > 0 && (folder.empty() || !text().starts_with(folder) || text().contains("/.."));
   }
 
  private:

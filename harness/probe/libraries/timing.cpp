@@ -68,8 +68,8 @@ auto timed(Use use, const Call& call) {
 
 /// The main file of a table or index is named by a number alone.
 bool names_relation(std::string_view path) {
-  return !path.empty() && path.back() >= '0' && path.back() <= '9' &&
-         path.find('.') == std::string_view::npos && !path.starts_with("pg_wal/");
+  return !path.empty() && path.back() >= '0' && path.back() <= '9' && !path.contains('.') &&
+         !path.starts_with("pg_wal/");
 }
 
 int opened(int fd, const char* path, int flags) {

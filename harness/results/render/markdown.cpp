@@ -9,7 +9,7 @@ namespace {
 std::string escape(std::string_view text) {
   std::string escaped;
   for (const char c : one_line(trim(text))) {
-    if (contains("\\`*_[]<>|&~#$", {&c, 1})) escaped += '\\';
+    if (std::string_view("\\`*_[]<>|&~#$").contains(c)) escaped += '\\';
     escaped += c;
   }
   return escaped;

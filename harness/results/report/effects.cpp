@@ -70,7 +70,7 @@ std::string effect_sentence(const Comparison& comparison, std::string_view of_wh
   const std::string subject =
       topic.empty()
           ? fmt::format("{}, against {},", comparison.variant->name, comparison.baseline->name)
-          : topic + (contains(topic, ",") ? "," : "");
+          : topic + (topic.contains(",") ? "," : "");
   std::string text =
       fmt::format("{} {}.", subject,
                   comparison.is_by_storage ? effect_by_storage(comparison)

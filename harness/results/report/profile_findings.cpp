@@ -90,7 +90,7 @@ std::vector<Block> advice_blocks(const Profile& profile) {
                     remedy == Remedy::cached_migrations;
   }
   const auto* runner = std::ranges::find_if(
-      runners, [&](const Runner& known) { return contains(profile.command, known.sign); });
+      runners, [&](const Runner& known) { return profile.command.contains(known.sign); });
   if (client_helps && runner != runners.end()) {
     blocks.emplace_back(Paragraph{fmt::format(
         "With mayfly's package, one line in {} gives the tests their databases:", runner->where)});

@@ -72,7 +72,7 @@ TEST_CASE("a stored mayfly.yaml opens whole") {
 TEST_CASE("docs/configuration.md names every option") {
   const std::string page = read_file(source_folder() / "docs/configuration.md");
   for (const auto& key : cli::config_keys())
-    CHECK_MESSAGE(contains(page, "--" + key.flag), key.flag);
+    CHECK_MESSAGE(page.contains("--" + key.flag), key.flag);
 }
 
 TEST_CASE_FIXTURE(Configured, "a flag beats the file") {

@@ -45,8 +45,8 @@ TEST_CASE("a gain within the noise is not claimed, and the rounds to settle it a
       words(result_of({{"disk", steady(5)}, {"tmpfs", {4, 5.2, 4.4, 5.1, 4.6}}}));
   CHECK_CONTAINS(text, "Whether RAM shortens this suite is not settled.");
   CHECK_CONTAINS(text, "rounds would settle it (--rounds ");
-  CHECK(!contains(text, "saves"));
-  CHECK(!contains(text, "use tmpfs"));
+  CHECK(!text.contains("saves"));
+  CHECK(!text.contains("use tmpfs"));
   CHECK_CONTAINS(words(result_of({{"disk", {5}}, {"tmpfs", {1}}})), "One round cannot measure");
 }
 
@@ -63,7 +63,7 @@ TEST_CASE("a variant against itself gets no advice") {
   result.variants[1].repeats = "tmpfs";
   const std::string text = words(result);
   CHECK_CONTAINS(text, "any difference is noise");
-  CHECK(!contains(text, "use tmpfs"));
+  CHECK(!text.contains("use tmpfs"));
 }
 
 TEST_CASE("the break-even is given with initdb, with seeding and from the snapshot") {

@@ -88,7 +88,7 @@ TEST_CASE("the page is whole in itself and shows every trial") {
   CHECK(occurrences(html, "<title>round ") == 6);
   CHECK_CONTAINS(html, "prefers-color-scheme: dark");
   for (const char* outside : {"http", "src=", "href=", "url(", "<script"})
-    CHECK(!contains(html, outside));
+    CHECK(!html.contains(outside));
 }
 
 TEST_CASE("charts stay drawable for any times") {
@@ -103,7 +103,7 @@ TEST_CASE("charts stay drawable for any times") {
     result.variants[2].first_start = std::pow(10, exponent(random));
     std::string html = results::render_html(results::report(result));
     html.erase(0, html.find("<body>"));
-    CHECK_MESSAGE(!(contains(html, "nan") || contains(html, "inf")), html);
+    CHECK_MESSAGE(!(html.contains("nan") || html.contains("inf")), html);
     CHECK(html.size() < 20'000);
   }
 }

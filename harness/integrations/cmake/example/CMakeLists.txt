@@ -1,5 +1,5 @@
 # cmake -B build && cmake --build build && ctest --test-dir build -j8
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(accounts LANGUAGES CXX)
 
 find_package(doctest REQUIRED)

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { withDatabase } from "mayfly-postgres";
+import { freshDatabase, withDatabase } from "mayfly-postgres";
 import pg from "pg";
 
 for (const attempt of [1, 2, 3]) {
@@ -15,3 +15,14 @@ for (const attempt of [1, 2, 3]) {
       assert.equal(rows[0].id, 2);
     }));
 }
+
+test("a database lasts until the end of its block", async () => {
+  let url;
+  {
+    await using database = await freshDatabase();
+    const client = new pg.Client((url = database.url));
+    await client.connect();
+    await client.end();
+  }
+  await assert.rejects(new pg.Client(url).connect(), /does not exist/);
+});

@@ -17,7 +17,7 @@
     chdir: "{{ mayfly_install_dir }}/source"
     cmd: |
       set -e
-      cmake -B build -G Ninja -DCMAKE_BUILD_TYPE=Release -DMAYFLY_TESTS=OFF
+      cmake -B build -G Ninja -DCMAKE_BUILD_TYPE=Release -DMAYFLY_TESTS=OFF -DMAYFLY_OLDER_TOOLS=ON
       cd build
       cmake --build . --parallel {{ jobs }}
       {{ mayfly_last_build_step }} && touch complete
