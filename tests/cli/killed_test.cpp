@@ -16,8 +16,8 @@ constexpr std::array deadly{SIGINT, SIGTERM, SIGHUP, SIGKILL};
 
 struct Killed : WatchedProject {
   /// mayfly has one code path for old and new kernels, so all of these tests take the harder case.
-  [[nodiscard]] std::vector<std::string> command(const std::string& name,
-                                                 const std::vector<std::string>& arguments) const {
+  [[nodiscard]] std::vector<std::string> confined(const std::string& name,
+                                                  const std::vector<std::string>& arguments) const {
     return on_old_kernel(WatchedProject::command(name, arguments));
   }
 
@@ -50,7 +50,7 @@ struct Killed : WatchedProject {
 
 TEST_CASE_FIXTURE(Killed, "a signal during initdb leaves nothing") {
   use_own_cache();
-  check_each_signal(command("run", {"--no-cache", "--", "sleep", "600"}), [&] {
+  check_each_signal(confined("run", {"--no-cache", "--", "sleep", "600"}), [&] {
     return !run_directory().empty() && fs::exists(run_directory() / "data/base/1/1259");
   });
 }
@@ -58,7 +58,7 @@ TEST_CASE_FIXTURE(Killed, "a signal during initdb leaves nothing") {
 TEST_CASE_FIXTURE(Killed, "a signal during seeding leaves nothing, and no snapshot") {
   use_own_cache();
   write("slow.sql", "set application_name = slow; copy (select) to program 'sleep 600'");
-  check_each_signal(command("run", {"--fixture", "slow.sql", "--", "true"}),
+  check_each_signal(confined("run", {"--fixture", "slow.sql", "--", "true"}),
                     [&] { return has_process("sleep 600"); });
   CHECK_FALSE(mayfly({"cache", "list"}).output.contains("slow.sql"));
 }
@@ -67,7 +67,7 @@ TEST_CASE_FIXTURE(Killed, "a signal during packing, copying or teardown leaves n
   const fs::path cache = use_own_cache();
   write("big.sql",
         "create unlogged table big as select repeat('x', 900) from generate_series(1, 7e4)");
-  const auto waiting = command("run", {"--fixture=big.sql", "--", "sleep", "606"});
+  const auto waiting = confined("run", {"--fixture=big.sql", "--", "sleep", "606"});
   REQUIRE(query("select 1") == "1");
   check_each_signal(waiting, [&] {
     return join(list_names(cache), " ").contains(".partial") || has_process("sleep 606");
@@ -78,7 +78,7 @@ TEST_CASE_FIXTURE(Killed, "a signal during packing, copying or teardown leaves n
     return !run_directory().empty() && fs::exists(run_directory() / "data/base/16384");
   });
   check_each_signal(
-      command("run", {"--fixture=big.sql", "--", "touch", "ended"}),
+      confined("run", {"--fixture=big.sql", "--", "touch", "ended"}),
       [&] { return fs::remove(path() / "ended"); }, true);
 }
 
@@ -86,7 +86,7 @@ TEST_CASE_FIXTURE(Killed, "a signal during the command leaves nothing, its child
   const std::string script = R"(
       setsid sleep 602 & psql -c 'select count(*) from generate_series(1, 1e4) a, generate_series(1, 1e6) b' &
       exec sleep 601)";
-  check_each_signal(command("run", {"--", "sh", "-c", script}),
+  check_each_signal(confined("run", {"--", "sh", "-c", script}),
                     [&] { return has_process("sleep 601") && has_process("sleep 602"); });
 }
 
@@ -103,7 +103,7 @@ while True:
         sys.exit(7 if signal.SIGTERM not in signal.sigpending() else 8)
 )");
   const Fd output = memory_file();
-  Launch counted = launch(command("run", {"--", "python3", "count.py"}));
+  Launch counted = launch(confined("run", {"--", "python3", "count.py"}));
   counted.output = output.get();
   Process run(counted);
   std::string expected = "waiting\n";
@@ -146,7 +146,7 @@ struct AtTerminal : Killed {
 };
 
 TEST_CASE_FIXTURE(AtTerminal, "Ctrl-C in psql cancels the query only") {
-  Process run(on_terminal(command("run", {})));
+  Process run(on_terminal(confined("run", {})));
   expect("test=#");
   type("do $$begin raise info 'as%', 'leep'; perform pg_sleep(600); end$$;\n");
   expect("asleep");
@@ -161,7 +161,7 @@ TEST_CASE_FIXTURE(AtTerminal, "Ctrl-C in psql cancels the query only") {
 
 TEST_CASE_FIXTURE(AtTerminal, "psql in a background job stops the job, and fg resumes it") {
   Process bash(on_terminal({"bash", "--norc", "-ib"}));
-  type(shell_join(command("run", {"--", "psql"})) + " &\n");
+  type(shell_join(confined("run", {"--", "psql"})) + " &\n");
   expect("Stopped");
   type("fg; exit\n");
   expect("test=#");
@@ -171,7 +171,7 @@ TEST_CASE_FIXTURE(AtTerminal, "psql in a background job stops the job, and fg re
 }
 
 TEST_CASE_FIXTURE(AtTerminal, "Ctrl-C ends a shell's loop") {
-  const std::string run = shell_join(command("run", {"sh", "-c", "echo begun; exec sleep 600"}));
+  const std::string run = shell_join(confined("run", {"sh", "-c", "echo begun; exec sleep 600"}));
   Process loop(on_terminal({"bash", "-c", "for i in 1 2; do " + run + "; touch next; done"}));
   expect("begun");
   type("\003");
@@ -183,14 +183,14 @@ TEST_CASE_FIXTURE(AtTerminal, "Ctrl-C ends a shell's loop") {
 TEST_CASE_FIXTURE(Killed,
                   "on an old kernel too, the server gets none of the caller's descriptors") {
   const Outcome outcome =
-      shell("exec 7>passed; " + shell_join(command("run", {"psql", "-XAtc", R"sql(
+      shell("exec 7>passed; " + shell_join(confined("run", {"psql", "-XAtc", R"sql(
           create temp table t (n text); copy t from program 'ls -l /proc/self/fd/'; table t)sql"})));
   CHECK_CONTAINS(outcome.output, "server.log");
   CHECK_FALSE(outcome.output.contains("passed"));
 }
 
 TEST_CASE_FIXTURE(Killed, "a child that still holds a connection is ended") {
-  CHECK(run(command("run", {"--", "sh", "-c", R"(
+  CHECK(run(confined("run", {"--", "sh", "-c", R"(
       (echo '\! touch connected'; exec sleep 600) | psql &
       until [ -e connected ]; do sleep 0.01; done)"}))
             .status == 0);
@@ -206,10 +206,10 @@ TEST_CASE_FIXTURE(Killed, "a daemon stays if the command exits, whatever its sta
   SUBCASE("with 255") {
     status = "255";
   }
-  CHECK(run(command("run", {"--", "sh", "-c", R"(
+  CHECK(run(confined("run", {"--", "sh", "-c", R"(
       setsid sh -c 'touch detached; exec sleep 603' &
       until [ -e detached ]; do sleep 0.01; done; exit $0)",
-                            status}))
+                             status}))
             .status == std::stoi(status));
   wait_for_process("sleep 603");
   for (const auto& [pid, title] : processes()) kill(pid, SIGTERM);
@@ -217,14 +217,14 @@ TEST_CASE_FIXTURE(Killed, "a daemon stays if the command exits, whatever its sta
 }
 
 TEST_CASE_FIXTURE(Killed, "the front cleans up after a killed worker") {
-  CHECK(run(command("run", {"--", "sh", "-c", "sleep 600 & kill -KILL $PPID; wait"})).status ==
+  CHECK(run(confined("run", {"--", "sh", "-c", "sleep 600 & kill -KILL $PPID; wait"})).status ==
         137);
   CHECK(list_names(tmpfs.path()).empty());
   check_nothing_is_left();
 }
 
 TEST_CASE_FIXTURE(Killed, "with every mayfly process killed, the next run sweeps up its own only") {
-  Process doomed(launch(command("run", {"--", "sleep", "604"})));
+  Process doomed(launch(confined("run", {"--", "sleep", "604"})));
   wait_for_process("sleep 604");
   const fs::path dead = run_directory();
   const auto victims = processes();
@@ -245,10 +245,10 @@ TEST_CASE_FIXTURE(Killed, "with every mayfly process killed, the next run sweeps
   fs::create_directory_symlink(linked.parent_path(), tmpfs.path() / "mayfly-bbbbbbbbbbbb");
 
   // The inner run sweeps while the outer one lives.
-  const std::string inner = shell_join(command("run", {"--", "true"}));
-  CHECK(
-      run(command("run", {"--storage=disk", "--", "sh", "-c", inner + " && psql -XAtc 'select 1'"}))
-          .output == "1\n");
+  const std::string inner = shell_join(confined("run", {"--", "true"}));
+  CHECK(run(confined("run",
+                     {"--storage=disk", "--", "sh", "-c", inner + " && psql -XAtc 'select 1'"}))
+            .output == "1\n");
   CHECK_FALSE(fs::exists(dead));
   CHECK(fs::exists(lookalike));
   CHECK(fs::exists(linked));
@@ -259,26 +259,26 @@ TEST_CASE_FIXTURE(Killed,
                   "with PostgreSQL killed as well, even in initdb, the next run sweeps up") {
   for (const char* stage : {"data/base/1/1259", "socket/.s.PGSQL.5432"}) {
     CAPTURE(stage);
-    Process doomed(launch(command("run", {"--no-cache", "--socket", "--", "sleep", "600"})));
+    Process doomed(launch(confined("run", {"--no-cache", "--socket", "--", "sleep", "600"})));
     REQUIRE(eventually(
         [&] { return !run_directory().empty() && fs::exists(run_directory() / stage); }));
     for (const int signal : {SIGSTOP, SIGSTOP, SIGKILL}) {
       for (const auto& [pid, title] : processes()) kill(pid, signal);
     }
     REQUIRE(eventually([&] { return processes().empty(); }));
-    CHECK(run(command("run", {"true"})).status == 0);
+    CHECK(run(confined("run", {"true"})).status == 0);
     check_nothing_is_left();
   }
 }
 
 TEST_CASE_FIXTURE(Killed, "a signal during a benchmark leaves nothing") {
   check_each_signal(
-      command("bench", {"--transactions=10000000", "--clients=1", "--variants=tmpfs,disk"}),
+      confined("bench", {"--transactions=10000000", "--clients=1", "--variants=tmpfs,disk"}),
       [&] { return has_process("postgres: postgres test 127.0.0.1"); });
 }
 
 TEST_CASE_FIXTURE(Killed, "a server that crashes is reported with its log") {
-  const Outcome outcome = run(command("run", {"--", "sh", "-c", R"(
+  const Outcome outcome = run(confined("run", {"--", "sh", "-c", R"(
       psql -c "copy (select) to program 'kill -SEGV \$PPID'"
       while pg_isready -q; do sleep 0.01; done)"}));
   CHECK(outcome.status == own_failure_status);
@@ -298,7 +298,7 @@ select 1;
 
 TEST_CASE_FIXTURE(Killed, "a killed postmaster leaves no busy backend") {
   const Fd errors = memory_file();
-  Launch busy = launch(command("run", {"--", "sh", "-c", R"(
+  Launch busy = launch(confined("run", {"--", "sh", "-c", R"(
       psql -c "do 'begin loop end loop; end'" & until [ -e killed ]; do sleep 0.01; done)"}));
   busy.errors = errors.get();
   Process run(busy);
@@ -317,14 +317,14 @@ TEST_CASE_FIXTURE(Killed, "a killed postmaster leaves no busy backend") {
 TEST_CASE_FIXTURE(Killed, "a signal at any moment leaves nothing") {
   const std::string lease = R"(curl -s --noproxy '*' -X POST "$MAYFLY_API/databases")";
   const std::array<std::vector<std::string>, 2> finite{
-      command("run", {"--", "sh", "-c", lease}),
+      confined("run", {"--", "sh", "-c", lease}),
       // psql itself would take SIGINT for a request to cancel, and exit with 1.
-      command("run", {"--gateway", "--", "sh", "-c",
-                      "psql -X test__a -c 'select mayfly_reset()' & wait $!"})};
+      confined("run", {"--gateway", "--", "sh", "-c",
+                       "psql -X test__a -c 'select mayfly_reset()' & wait $!"})};
   const std::array<std::vector<std::string>, 2> endless{
-      command("run", {"--storage=disk", "--", "sleep", "600"}),
-      command("run", {"--storage=disk", "--gateway", "--", "sh", "-c",
-                      "psql -X test__a -c 'select pg_sleep(600)' & exec sleep 600"})};
+      confined("run", {"--storage=disk", "--", "sleep", "600"}),
+      confined("run", {"--storage=disk", "--gateway", "--", "sh", "-c",
+                       "psql -X test__a -c 'select pg_sleep(600)' & exec sleep 600"})};
   std::array<double, 2> seconds{};
   for (size_t gateway = 0; gateway < 2; ++gateway) {
     REQUIRE(run(finite.at(gateway)).status == 0);

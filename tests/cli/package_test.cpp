@@ -37,7 +37,7 @@ TEST_CASE_FIXTURE(Installed, "the example project passes in parallel, from the i
   succeeds({"cmake", "-B", "build", "-G", "Ninja"});
   succeeds({"cmake", "--build", "build"});
   CHECK_CONTAINS(succeeds({"ctest", "--test-dir", "build", "-j8", "--output-on-failure"}),
-                 "0 tests failed out of 7");
+                 "100% tests passed out of 7");
   CHECK(is_clean());
 }
 
@@ -53,7 +53,7 @@ TEST_CASE_FIXTURE(Installed, "--rerun-failed starts the server again, from the p
   succeeds({"ctest", "--test-dir", "build", "-R", "good", "--fixture-exclude-cleanup", "."});
   write("seed.sql", "create table t as select 1 as m");
   CHECK_CONTAINS(succeeds({"ctest", "--test-dir", "build", "--rerun-failed"}),
-                 "0 tests failed out of 3");
+                 "100% tests passed out of 3");
   CHECK(is_clean());
 }
 
@@ -67,7 +67,7 @@ TEST_CASE_FIXTURE(Installed, "tests choose their servers, and their words arrive
       mayfly_add_test(NAME words WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}
         COMMAND sh -c [[printf '<%s>' "$@" >words; true]] sh "a b" "" "c;d" [[${e} "f"]]))");
   REQUIRE_MESSAGE(configured.status == 0, configured.errors);
-  CHECK_CONTAINS(succeeds({"ctest", "--test-dir", "build", "-j8"}), "0 tests failed out of 7");
+  CHECK_CONTAINS(succeeds({"ctest", "--test-dir", "build", "-j8"}), "100% tests passed out of 7");
   CHECK(read_file(path() / "words") == R"(<a b><><c;d><${e} "f">)");
 
   CHECK_CONTAINS(configure(R"(

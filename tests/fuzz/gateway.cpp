@@ -9,7 +9,7 @@ namespace {
 using namespace gateway;
 
 void read_statement(std::string_view sql) {
-  for (const auto& part : split_at_calls(sql)) require(sql.find(part.substr(0, 1)) != sql.npos);
+  for (const auto& part : split_at_calls(sql)) require(sql.contains(part.substr(0, 1)));
   if (const auto call = read_call(sql)) {
     describe_parameters({{}, call});
     describe_result(bind_call(*call, {}));

@@ -22,9 +22,7 @@ DeferredTable* table = nullptr;
 pid_t postmaster = 0;
 
 __attribute__((constructor)) void attach() {
-  const char* number = std::getenv("MAYFLY_DEFERRED_TABLE");
-  if (number == nullptr) return;
-  const int fd = std::atoi(number);
+  const int fd = mayfly::probe::descriptor_in("MAYFLY_DEFERRED_TABLE");
   // Only mayfly's table has this seal. A program that the server starts may have another file here.
   const int seals = fcntl(fd, F_GET_SEALS);
   if (seals < 0 || (seals & F_SEAL_SHRINK) == 0) return;

@@ -25,8 +25,7 @@ int poller = -1;
 int its_socket = -1;
 
 int take_descriptor(const char* variable) {
-  const char* number = std::getenv(variable);
-  const int fd = number == nullptr ? -1 : std::atoi(number);
+  const int fd = mayfly::probe::descriptor_in(variable);
   unsetenv(variable);
   return fd;
 }

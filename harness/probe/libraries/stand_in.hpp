@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <cstdlib>
 #include <string_view>
 
 // How a preloaded library takes the place of one of the C library's functions.
@@ -32,6 +33,12 @@ static Function* next_function(Function*& known, const char* name) {
     if (found == nullptr) found = dlvsym(RTLD_NEXT, name, version);
   }
   return known = reinterpret_cast<Function*>(found);
+}
+
+/// The descriptor whose number mayfly has put into `variable`, or -1.
+inline int descriptor_in(const char* variable) {
+  const char* number = std::getenv(variable);
+  return number == nullptr ? -1 : static_cast<int>(std::strtol(number, nullptr, 10));
 }
 
 /// One of the server's own functions or variables. Null if it has none of that name.

@@ -32,6 +32,7 @@ class Socket {
   explicit Socket(const std::string& api) : Socket() {
     const std::string tcp = "http://127.0.0.1:";
     const std::string local = "http+unix://";
+    // NOLINTBEGIN(modernize-use-starts-ends-with): this header is C++17.
     if (api.substr(0, tcp.size()) == tcp) {
       sockaddr_in address{};
       address.sin_family = AF_INET;
@@ -39,6 +40,7 @@ class Socket {
       address.sin_port = htons(static_cast<in_port_t>(std::stoi(api.substr(tcp.size()))));
       open(AF_INET, address);
     } else if (api.substr(0, local.size()) == local) {
+      // NOLINTEND(modernize-use-starts-ends-with)
       sockaddr_un address{};
       address.sun_family = AF_UNIX;
       percent_decode(api.substr(local.size(), api.rfind('/') - local.size()))
