@@ -5,6 +5,9 @@ file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} support
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
   unit/*_test.cpp integration/*_test.cpp cli/*_test.cpp)
 
+# With Clang, doctest includes <ciso646>, and the C++ library warns of that.
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-cpp>)
+
 set(skip_status 77)
 add_executable(mayfly_tests ${sources} ${suites})
 add_dependencies(mayfly_tests mayfly)

@@ -102,9 +102,8 @@ Use writing(FILE* stream, size_t bytes) {
 }
 
 void attach() {
-  const char* number = std::getenv(tallies_variable);
-  if (number == nullptr) return;
-  const int fd = static_cast<int>(std::strtol(number, nullptr, 10));
+  const int fd = descriptor_in(tallies_variable);
+  if (fd < 0) return;
   void* memory = mmap(nullptr, sizeof(Tallies), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
   unsetenv(tallies_variable);
   if (memory == MAP_FAILED) return;
