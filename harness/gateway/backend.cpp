@@ -70,6 +70,18 @@ Answer Backend::query(std::string_view sql) {
   return answer();
 }
 
+void Backend::ask(std::string_view question) {
+  peer_.send(query_message(marked(question)));
+  peer_.flush();
+}
+
+std::optional<std::string> Backend::answer_to(std::string_view question) {
+  if (auto said = answer().probe) return said;
+  // A question is seen only if it arrives alone. It may have come behind a request that gets no
+  // reply, such as a Flush, but now the backend has read everything.
+  return query(question).probe;
+}
+
 std::string marked(std::string_view sql) {
   return std::string(probe::own_mark).append(sql);
 }

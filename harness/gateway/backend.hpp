@@ -54,6 +54,11 @@ class Backend {
 
   Answer query(std::string_view sql);
 
+  /// Sends a question of probe/libraries/questions.hpp. Several backends can then work at once.
+  void ask(std::string_view question);
+  /// What a preloaded library says to the `question` that was just asked, if one does.
+  std::optional<std::string> answer_to(std::string_view question);
+
   /// What arrived during answer() and is meant for the client.
   std::string take_notifications() { return std::exchange(notifications_, {}); }
   Reported take_reported() { return std::exchange(reported_, {}); }

@@ -158,8 +158,7 @@ SessionState Link::take_transaction() {
 void Link::begin_forgetting() noexcept {
   if (!backend_ || backend_->peer().sent() == forgot_at_) return;
   keep_failure([&] {
-    backend_->peer().send(query_message(marked(probe::forget_question)));
-    backend_->peer().flush();
+    backend_->ask(probe::forget_question);
     forget_unnamed();
   });
 }
@@ -168,7 +167,8 @@ pid_t Link::finish_forgetting() noexcept {
   pid_t pid = 0;
   if (!backend_) return pid;
   keep_failure([&] {
-    if (backend_->peer().sent() != forgot_at_ && !backend_->answer().probe) return;
+    if (backend_->peer().sent() != forgot_at_ && !backend_->answer_to(probe::forget_question))
+      return;
     forgot_at_ = backend_->peer().sent();
     pid = backend_->pid();
   });

@@ -201,7 +201,8 @@ std::optional<TransactionFacts> read_transaction(Backend& backend, bool is_bare)
 
 std::optional<SessionState> read_state(Backend& backend, bool is_in_transaction,
                                        KnownSettings* known) {
-  const auto custom = backend.query(probe::settings_question).probe;
+  backend.ask(probe::settings_question);
+  const auto custom = backend.answer_to(probe::settings_question);
   const std::string question = custom ? ask_for_custom(*custom) : "";
   Answer answer = query_again_if_cancelled(
       backend, fmt::format(state_sql, as_login_sql, known != nullptr ? "SHOW ALL" : settings_sql,

@@ -91,6 +91,24 @@ TEST_CASE_FIXTURE(EachServer, "a prepared call takes its turn in a pipeline") {
   CHECK(replies_to(client, run("reset") + sync_message) == "E26000ZI");
 }
 
+TEST_CASE_FIXTURE(EachServer, "a reset may come right behind a message that gets no reply") {
+  Backend client = raw_client();
+  const auto pid = [&] { return replies_to(client, query_message("SELECT pg_backend_pid()")); };
+  client.query("SET app.tenant = 'kept'");
+  for (const std::string& silent :
+       {Writer(request::flush).done(), Writer(request::copy_done).done(),
+        Writer(request::copy_data).bytes(std::string(100'000, 'x')).done()}) {
+    const auto call = [&](const std::string& sql) {
+      CHECK(replies_to(client, silent + query_message(sql)).ends_with("CZI"));
+      CHECK(replies_to(client, query_message("SHOW app.tenant")) == "TDkeptCZI");
+    };
+    const std::string before = pid();
+    call("SELECT mayfly_reset()");
+    CHECK((pid() == before) == (&sandbox == &rewinding_server()));
+    call("SELECT mayfly_save('after silence')");
+  }
+}
+
 TEST_CASE_FIXTURE(GatewayServer, "a prepared statement whose result has changed is refused") {
   Backend client = raw_client();
   client.query("ALTER TABLE t ALTER id TYPE bigint");
