@@ -29,7 +29,7 @@ bool has_children() {
 std::vector<pid_t> list_strays(Strays which) {
   std::vector<pid_t> strays;
   if (!has_children()) return strays;
-  for (const auto& name : list_names("/proc")) {
+  for (const auto& name : list_names("/proc", std::nothrow)) {
     const auto pid = parse_number<pid_t>(name);
     siginfo_t info{};
     if (!pid || owned.contains(*pid)) continue;

@@ -150,9 +150,20 @@ fs::path working_directory() {
 std::vector<std::string> list_names(const fs::path& directory) {
   std::vector<std::string> names;
   const Fd folder(open(directory.c_str(), folder_flags));
-  for_each_entry(folder.get(), [&](const char* name) { names.emplace_back(name); });
+  const bool is_read =
+      folder && for_each_entry(folder.get(), [&](const char* name) { names.emplace_back(name); });
+  if (!is_read && std::ranges::count(std::array{ENOENT, ENOTDIR, ELOOP, EACCES, EPERM}, errno) == 0)
+    throw_errno("cannot list {}", directory.string());
   std::sort(names.begin(), names.end());
   return names;
+}
+
+std::vector<std::string> list_names(const fs::path& directory, std::nothrow_t) noexcept {
+  try {
+    return list_names(directory);
+  } catch (const SystemError&) {
+    return {};
+  }
 }
 
 std::string file_stamp(const fs::path& path) {

@@ -45,8 +45,11 @@ void make_private_directories(const fs::path& path);
 /// Empty if it has been deleted.
 fs::path working_directory();
 
-/// The names in a folder, sorted; none where it cannot be read.
+/// The names in a folder, sorted; none where there is no folder that this user may read. Any other
+/// failure, such as a lack of descriptors, says nothing of what is in it, and so is an error.
 std::vector<std::string> list_names(const fs::path& directory);
+/// For cleaning up, which goes as far as it can: none after any failure.
+std::vector<std::string> list_names(const fs::path& directory, std::nothrow_t) noexcept;
 
 /// Size and modification time as text, or "none": tells versions of an installed file apart.
 std::string file_stamp(const fs::path& path);

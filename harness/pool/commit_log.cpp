@@ -22,7 +22,11 @@ CommitLog::CommitLog(const postgres::Cluster& cluster, const snapshot::Snapshot&
 void CommitLog::keep() {
   const std::lock_guard lock(mutex_);
   for (const auto& name : list_names(live_)) {
-    if (link((live_ / name).c_str(), (kept_ / name).c_str()) == 0) names_.insert(name);
+    if (link((live_ / name).c_str(), (kept_ / name).c_str()) == 0) {
+      names_.insert(name);
+    } else if (errno != EEXIST && errno != ENOENT) {
+      throw_errno("cannot keep {}", (live_ / name).string());
+    }
   }
 }
 

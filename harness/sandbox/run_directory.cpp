@@ -23,7 +23,7 @@ fs::path marker_of(const fs::path& folder) {
 /// The marker goes last, so that a removal which is cut short is taken up by the next sweep.
 void remove_run_directory(const fs::path& folder) noexcept {
   postgres::remove_orphaned_memory(folder / "data");
-  for (const auto& name : list_names(folder)) {
+  for (const auto& name : list_names(folder, std::nothrow)) {
     if (folder / name != marker_of(folder) && !remove_tree(folder / name)) return;
   }
   remove_tree(folder);
@@ -59,7 +59,7 @@ void RunDirectory::keep() {
 }
 
 void sweep_run_directories(const fs::path& parent) noexcept {
-  for (const auto& name : list_names(parent)) {
+  for (const auto& name : list_names(parent, std::nothrow)) {
     if (!name.starts_with(prefix) || name.size() != prefix.size() + token_length) continue;
     const fs::path folder = parent / name;
     struct stat status{};

@@ -214,7 +214,7 @@ void Sandbox::remove_bulk() const {
   std::vector<fs::path> folders;
   for (const auto& parent :
        {cluster_.data() / "base", pool::slots_folder(cluster_), cluster_.data()}) {
-    for (const auto& name : list_names(parent)) {
+    for (const auto& name : list_names(parent, std::nothrow)) {
       if (name != "base" && name != "postmaster.pid") folders.push_back(parent / name);
     }
   }
