@@ -11,11 +11,9 @@ add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-cpp>)
 set(skip_status 77)
 add_executable(mayfly_tests ${sources} ${suites})
 add_dependencies(mayfly_tests mayfly)
-set(grouped ${sources} ${suites})
-# The integration tests name their fixtures alike, so they are compiled apart.
-list(FILTER grouped EXCLUDE REGEX "^integration/")
-mayfly_compile_by_folder(mayfly_tests ${grouped})
-target_precompile_headers(mayfly_tests PRIVATE ${mayfly_common_headers} <doctest/doctest.h>)
+mayfly_compile_by_folder(mayfly_tests ${sources} ${suites})
+target_precompile_headers(mayfly_tests PRIVATE ${mayfly_common_headers} <random>
+  <doctest/doctest.h>)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
   COMPILE_DEFINITIONS MAYFLY_SKIP_STATUS=${skip_status})
 target_include_directories(mayfly_tests PRIVATE .)

@@ -15,7 +15,7 @@
 namespace mayfly::testing {
 namespace {
 
-constexpr const char* fixture = R"(
+constexpr const char* abused_fixture = R"(
   CREATE EXTENSION amcheck;
   CREATE ROLE keeper; CREATE ROLE reader;
   CREATE TABLE parent (id serial PRIMARY KEY, name text UNIQUE, blob text);
@@ -293,7 +293,7 @@ struct AbuseRun {
 void check_abuse(const AbuseRun& run) {
   const size_t cycles =
       std::stoul(inherited_variable("MAYFLY_CYCLES").value_or(std::to_string(run.cycles)));
-  sandbox::SandboxOptions options = seeded_with(fixture + run.more_fixture);
+  sandbox::SandboxOptions options = seeded_with(abused_fixture + run.more_fixture);
   options.run.gateway = run.gateway;
   options.spec.settings = run.settings;
   options.spec.settings["max_prepared_transactions"] = "100";

@@ -16,10 +16,10 @@ TEST_CASE("a fresh database has its grants after a role was renamed, dropped or 
     CREATE ROLE "re""a=d/er"; GRANT pg_monitor TO "re""a=d/er";
     CREATE TABLE t AS SELECT 1; GRANT SELECT ON t TO "re""a=d/er";
     GRANT CREATE ON DATABASE test TO "re""a=d/er";)";
-  const std::string down = R"(DROP TABLE t; DROP OWNED BY "re""a=d/er"; DROP ROLE "re""a=d/er";)";
+  const std::string undo = R"(DROP TABLE t; DROP OWNED BY "re""a=d/er"; DROP ROLE "re""a=d/er";)";
   const std::string usual = R"("re""a=d/er")";
   const std::vector<std::pair<std::string, std::string>> changes{
-      {down, usual}, {down + up, usual}, {"ALTER ROLE " + usual + " RENAME TO analyst", "analyst"}};
+      {undo, usual}, {undo + up, usual}, {"ALTER ROLE " + usual + " RENAME TO analyst", "analyst"}};
   for (const auto& [change, role] : changes) {
     CAPTURE(change);
     const sandbox::Sandbox sandbox(seeded_with(up));

@@ -11,11 +11,12 @@
 namespace mayfly::testing {
 namespace {
 
-const std::string fixture = "CREATE TABLE t (id serial PRIMARY KEY); INSERT INTO t DEFAULT VALUES";
-const std::string add_row = "INSERT INTO t DEFAULT VALUES RETURNING id";
+const std::string one_row_fixture =
+    "CREATE TABLE t (id serial PRIMARY KEY); INSERT INTO t DEFAULT VALUES";
+const std::string add_default_row = "INSERT INTO t DEFAULT VALUES RETURNING id";
 
 struct Served : Project {
-  sandbox::Sandbox sandbox{seeded_with(fixture)};
+  sandbox::Sandbox sandbox{seeded_with(one_row_fixture)};
   std::string api = api_of(sandbox);
 
   [[nodiscard]] postgres::Connection connect(const Database& database) const {
@@ -30,7 +31,7 @@ struct Served : Project {
   void check_fresh(int cycles) const {
     for (int cycle = 0; cycle < cycles; ++cycle) {
       const Database database(api);
-      REQUIRE(connect(database).query_value(add_row) == "2");
+      REQUIRE(connect(database).query_value(add_default_row) == "2");
     }
   }
 
@@ -68,7 +69,7 @@ TEST_CASE_FIXTURE(Served, "POST hands out a database, and DELETE ends it and its
                                 field("password"), field("name")};
   CHECK(told.url() == field("url"));
   postgres::Connection open(told);
-  CHECK(open.query_value(add_row) == "2");
+  CHECK(open.query_value(add_default_row) == "2");
 
   CHECK(curl({"-X", "DELETE", api + "/databases/" + told.database}) == "204");
   CHECK_THROWS_AS(open.query("SELECT 1"), Error);
@@ -141,10 +142,12 @@ TEST_CASE_FIXTURE(Served, "the pool survives a test that ends every session") {
 
 TEST_CASE_FIXTURE(Served, "a holder can clone its database and move it aside") {
   const Database database(api);
-  connect(database).query(add_row);
+  connect(database).query(add_default_row);
   postgres::Connection main(sandbox.endpoint());
   main.query("CREATE DATABASE copy TEMPLATE " + database.name());
-  CHECK(postgres::Connection(sandbox.endpoint().with_database("copy")).query_value(add_row) == "3");
+  CHECK(
+      postgres::Connection(sandbox.endpoint().with_database("copy")).query_value(add_default_row) ==
+      "3");
 }
 
 TEST_CASE_FIXTURE(Served, "parallel workers can hold 300 connections") {
@@ -154,11 +157,11 @@ TEST_CASE_FIXTURE(Served, "parallel workers can hold 300 connections") {
     databases[worker].emplace(api);
     for (int i = 0; i < 30; ++i) connections[worker].push_back(connect(*databases[worker]));
   });
-  for (auto& held : connections) CHECK(held.back().query_value(add_row) == "2");
+  for (auto& held : connections) CHECK(held.back().query_value(add_default_row) == "2");
 }
 
 TEST_CASE("a plain owner's fresh database is its own, over the socket too") {
-  sandbox::SandboxOptions options = seeded_with(fixture);
+  sandbox::SandboxOptions options = seeded_with(one_row_fixture);
   options.spec.user = "o'wner \"é\"";
   options.run.password = "p\\a\"ss\t@/%é";
   options.spec.superuser = false;
@@ -168,7 +171,7 @@ TEST_CASE("a plain owner's fresh database is its own, over the socket too") {
   CHECK(database.user() == options.spec.user);
   CHECK(database.password() == options.run.password);
   postgres::Connection connection(postgres::parse_connection_string(database.url()));
-  CHECK(connection.query_value(add_row) == "2");
+  CHECK(connection.query_value(add_default_row) == "2");
   CHECK(connection.query("CREATE SCHEMA mine; SHOW is_superuser") == postgres::Rows{{"off"}});
 }
 
