@@ -48,7 +48,7 @@ BoundCall bind_call(Call call, const Bind& bind) {
 
 std::string describe_parameters(const KnownStatement& statement) {
   std::vector<std::uint32_t> types = statement.parse.types;
-  types.resize(std::max(types.size(), statement.call.value().parameter_count()));
+  if (statement.call) types.resize(std::max(types.size(), statement.call->parameter_count()));
   Writer writer(reply::parameter_description);
   writer.int16(types.size());
   for (const std::uint32_t type : types) writer.int32(type == 0 ? text_oid : type);

@@ -132,10 +132,16 @@ Requests::Fate Requests::on_describe(std::string_view body) {
     return portal != nullptr ? answer(describe_result(*portal)) : Fate::forward;
   }
   const KnownStatement* statement = find_named(link_.statements, name);
-  if (statement == nullptr || !statement->call) {
-    return prepare_again(name, false).value_or(Fate::forward);
+  if (statement == nullptr) return Fate::forward;
+  if (statement->call)
+    return answer(describe_parameters(*statement) + describe_result({*statement->call}));
+  if (!name.empty() && !statement->columns) {
+    // An aborted transaction may describe a statement that has no result, but not prepare it.
+    if (const Decision decision = await_turn()) return *decision;
+    if (link_.progress.status() == Status::failed)
+      return answer(describe_parameters(*statement) + Writer(reply::no_data).done());
   }
-  return answer(describe_parameters(*statement) + describe_result({*statement->call}));
+  return prepare_again(name, false).value_or(Fate::forward);
 }
 
 Requests::Fate Requests::on_execute(std::string_view body) {

@@ -109,6 +109,15 @@ TEST_CASE_FIXTURE(EachServer, "a reset may come right behind a message that gets
   }
 }
 
+TEST_CASE_FIXTURE(EachServer, "an aborted transaction describes a carried statement") {
+  Backend client = raw_client();
+  replies_to(client, Parse{"clear", "DELETE FROM t WHERE id = $1", {}}.message() + sync_message);
+  reset();
+  client.query("BEGIN; SELECT 1 / 0");
+  CHECK(replies_to(client, Writer(request::describe).byte('S').text("clear").done() +
+                               sync_message) == "tnZE");
+}
+
 TEST_CASE_FIXTURE(GatewayServer, "a prepared statement whose result has changed is refused") {
   Backend client = raw_client();
   client.query("ALTER TABLE t ALTER id TYPE bigint");
